@@ -1,0 +1,1 @@
+"""Timings through the public interface, beside the installed peers. Run `python -m benchmarks`."""

@@ -1,0 +1,126 @@
+"""Markov equivalence of maximal ancestral graphs.
+
+Two MAGs have the same separations exactly when they have the same adjacencies and unshielded colliders, and agree on
+each node for which one path discriminates in both (Spirtes and Richardson, 1996). The path x, q1, ..., qk, b, y
+*discriminates* for b if x and y are not adjacent, and each q is a collider on the path and a parent of y. Every set
+that separates x and y then holds b, or none does.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+from ..answers import Answer, Evidence
+from .ancestral import ancestor_masks, bits, flood, mask_of
+from .edges import HEAD
+from .independences import Independence
+from .separation import minimal_separator
+
+if TYPE_CHECKING:
+    from .graph import Graph
+
+
+def missing_edge_statement(mag: Graph, u: str, v: str) -> Independence:
+    """The independence of two nodes that are not adjacent, given a minimal separator."""
+    separator = minimal_separator(mag, [u], [v], (), mag._index)
+    assert separator is not None
+    return Independence(*mag._ordered((u, v)), mag._ordered(separator))
+
+
+def _pointing_at(mag: Graph, node: str) -> list[str]:
+    return mag._parents[node] + mag._spouses[node]
+
+
+def _is_collider(mag: Graph, a: str, b: str, c: str) -> bool:
+    return mag._marks[a][b] == HEAD == mag._marks[c][b]
+
+
+def _differing_pair(first: Graph, second: Graph) -> tuple[str, str] | None:
+    """Two nodes that `first` separates, by sets none of which separates them in `second`."""
+    marks, other_marks = first._marks, second._marks
+    for u, _, v in second.edges:
+        if v not in marks[u]:
+            return u, v
+    if len(first.edges) != len(second.edges):
+        return None
+    for b in first.nodes:
+        heads = _pointing_at(first, b)
+        for a in heads:
+            if other_marks[a][b] != HEAD and (c := next((c for c in heads if c != a and c not in marks[a]), None)):
+                return a, c
+    for y in first.nodes:
+        shared = set(first._parents[y]).intersection(second._parents[y])
+        for b in first._spouses[y]:
+            # b is a collider in `first` after any q with q <-> b; keep the q after which it is none in `second`.
+            queue = [
+                q
+                for q in first._spouses[b]
+                if q in shared and other_marks[b][q] == HEAD and not _is_collider(second, q, b, y)
+            ]
+            seen = {b, *queue}
+            for q in queue:
+                for x in _pointing_at(first, q):
+                    if x in seen or other_marks[x][q] != HEAD:
+                        continue
+                    if x not in marks[y]:
+                        return x, y
+                    if x in shared and marks[q][x] == HEAD == other_marks[q][x]:
+                        seen.add(x)
+                        queue.append(x)
+    return None
+
+
+def markov_equivalent(first: Graph, second: Graph) -> Answer:
+    """For MAGs on the same nodes."""
+    for which, one, other in ("first", first, second), ("second", second, first):
+        if pair := _differing_pair(one, other):
+            statement = missing_edge_statement(one, *pair)
+            return Answer(False, Evidence(f"{statement} holds only in the {which} graph"), statement)
+    reason = "the MAGs have the same adjacencies, unshielded colliders, and colliders on discriminating paths"
+    return Answer(True, Evidence(reason))
+
+
+def discriminating_paths(graph: Graph) -> Iterator[tuple[str, ...]]:
+    marks = graph._marks
+    for y in graph.nodes:
+        parents = set(graph._parents[y])
+        for b in marks[y]:
+            # Each entry is a path, linked backwards, that ends at a collider and a parent of y.
+            stack: list[tuple[str, ...]] = [(q, b, y) for q in marks[b] if q in parents and marks[b][q] == HEAD]
+            while stack:
+                path = stack.pop()
+                for x in marks[path[0]]:
+                    if marks[x][path[0]] == HEAD and x not in path:
+                        if x not in marks[y]:
+                            yield (x, *path)
+                        elif x in parents and marks[path[0]][x] == HEAD:
+                            stack.append((x, *path))
+
+
+def equivalence_key(mag: Graph) -> Hashable:
+    """The nodes, the adjacent pairs, and the parametrising triples with one or two adjacencies (Hu and Evans, 2020).
+
+    A triple is parametrising if no two of its nodes are separated by a set that holds the third.
+    """
+    nodes, index, marks = mag.nodes, mag._index, mag._marks
+    triples = {
+        frozenset((a, b, c)) for b in nodes for a, c in combinations(_pointing_at(mag, b), 2) if c not in marks[a]
+    }
+    if "<->" in mag._arrows:
+        ancestors = ancestor_masks(mag)
+        spouses = [mask_of(mag, mag._spouses[node]) for node in nodes]
+        parents = [mask_of(mag, mag._parents[node]) for node in nodes]
+        for u, _, v in (edge for edge in mag.edges if edge.arrow == "<->"):
+            i, j = index[u], index[v]
+            pair, above = 1 << i | 1 << j, ancestors[i] | ancestors[j]
+            third = district = flood(pair, spouses, above)
+            for k in bits(district):
+                third |= parents[k]
+            for k in bits(flood(pair, spouses, -1) & ~above):
+                if not ancestors[k] & pair and flood(pair, spouses, above | ancestors[k], 1 << k) >> k & 1:
+                    third |= 1 << k
+            others = (nodes[k] for k in bits(third & ~pair))
+            triples.update(frozenset((u, v, w)) for w in others if w not in marks[u] or w not in marks[v])
+    return frozenset(nodes), frozenset(frozenset((u, v)) for u, _, v in mag.edges), frozenset(triples)

@@ -1,0 +1,236 @@
+"""The public graph: its text, and the questions that it answers."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ..answers import Answer, Evidence
+from ..errors import GraphError
+from . import ancestral, equivalence, markov, separation
+from .edges import Edge
+from .independences import Independences
+from .names import listed, written
+from .structure import Structure
+from .syntax import parse_graph
+
+if TYPE_CHECKING:
+    import networkx
+
+__all__ = ["Edge", "Graph"]
+
+_MOST_EDGES_SHOWN = 40
+_SEPARATED = Answer(True, Evidence("no path connects them"))
+
+
+class Graph(Structure):
+    """A mixed graph, with directed (`->`), bidirected (`<->`) and undirected (`--`) edges. Immutable and hashable.
+
+    Statements are chains of edges or single nodes, and end with `;` or a new line. `latent` nodes are not observed,
+    and `selection` nodes are conditioned on. `kind` declares a `"cpdag"` or a `"pag"`, which stands for a class of
+    graphs; a circle mark (`o->`, `o-o`, `o--`) declares a PAG by itself.
+
+    >>> graph = Graph("1 -> 2 <-> 3; 2 -> 4")
+    >>> graph.nodes
+    ('1', '2', '3', '4')
+    >>> graph.separated(1, 3, given=4)
+    False: the path 1 -> 2 <-> 3 connects them
+    """
+
+    def __init__(
+        self,
+        text: str = "",
+        latent: Any = (),
+        selection: Any = (),
+        *,
+        levels: Mapping[Any, Any] | None = None,
+        kind: str | None = None,
+    ) -> None:
+        if not isinstance(text, str):
+            raise GraphError(f"Graph takes text, not {type(text).__name__}; as_graph converts other graphs.")
+        nodes, edges = parse_graph(text)
+        self._build(edges, nodes, latent, selection, levels, kind)
+
+    def __str__(self) -> str:
+        isolated = [written(node) for node in self.nodes if not self._marks[node]]
+        return "; ".join([*map(str, self.edges), *isolated])
+
+    def __repr__(self) -> str:
+        if max(len(self.edges), len(self.nodes)) > _MOST_EDGES_SHOWN:
+            counts = {"nodes": self.nodes, "edges": self.edges, "latent": self.latent, "selection": self.selection}
+            sizes = ", ".join(f"{len(items):,} {label}" for label, items in counts.items() if items)
+            start = "".join(f"{edge}; " for edge in self.edges[:5])
+            return f"<{self.kind.upper() if self.kind else 'Graph'} with {sizes}: {start}...>"
+        options = {
+            "latent": list(self._ordered(self.latent)),
+            "selection": list(self._ordered(self.selection)),
+            "levels": dict(self.levels),
+            "kind": self.kind,
+        }
+        return f"Graph({str(self)!r}{''.join(f', {key}={value!r}' for key, value in options.items() if value)})"
+
+    @cached_property
+    def _separable(self) -> Graph:
+        """The graph, or a member of its class, checked to be one whose separations have a single meaning."""
+        if self.kind:
+            return self.member()
+        self.topological_order()
+        if meeting := ancestral.arrowhead_at_line(self):
+            raise GraphError(
+                f"the arrowhead of {meeting[0]} meets the undirected edge {meeting[1]}, so the graph's separations "
+                "depend on how it is read. Declare a CPDAG with kind='cpdag', or name a chain graph model with markov=."
+            )
+        return self
+
+    def _disjoint(self, left: Any, right: Any, given: Any) -> tuple[tuple[str, ...], tuple[str, ...], set[str]]:
+        """The sets of a question about separation, checked, with the selection nodes among the given."""
+        left, right, given = self._known(left), self._known(right), set(self._known(given))
+        if shared := set(left).intersection(right) | given.intersection(left + right):
+            raise GraphError(f"the sets overlap in {listed(shared)}; they must be disjoint.")
+        if selected := self.selection.intersection(left + right):
+            raise GraphError(f"{listed(selected)} is selected on, so it is always given and cannot be separated.")
+        return left, right, given | self.selection
+
+    def separated(self, left: Any, right: Any, given: Any = ()) -> Answer:
+        """Whether `given` and the selection nodes m-separate two sets of nodes. Takes linear time.
+
+        The witness of a no is a connecting path, as a tuple of nodes. A CPDAG or PAG answers as its members do.
+
+        >>> Graph("1 <-> 2 <-> 3").separated(1, 3, given=2).witness
+        ('1', '2', '3')
+        """
+        left, right, given = self._disjoint(left, right, given)
+        found = separation.connecting_path(self._separable, left, set(right), given)
+        if found is None:
+            return _SEPARATED
+        where = " in a member of the class" if self.kind else ""
+        return Answer(False, Evidence(f"the path {self._path_text(*found)} connects them{where}"), tuple(found[0]))
+
+    def separator(self, left: Any, right: Any, *, including: Any = (), within: Any = None) -> frozenset[str] | None:
+        """A set that separates `left` and `right` and has no node to spare; None if no set separates them.
+
+        It holds `including`, and is otherwise drawn from `within`, by default the observed nodes.
+
+        >>> Graph("A -> B -> D; B <-> C").separator("A", "C")
+        frozenset()
+        >>> print(Graph("A -> B").separator("A", "B"))
+        None
+        """
+        left, right, given = self._disjoint(left, right, including)
+        allowed = set(self.observed if within is None else self._known(within))
+        found = separation.minimal_separator(self._separable, left, right, given, allowed)
+        return None if found is None else frozenset(found - self.selection)
+
+    def separators(self, a: Any, b: Any, *, within: Any = None) -> Iterator[frozenset[str]]:
+        """Every minimal separator of two nodes, lazily, drawn from `within`: by default the observed nodes.
+
+        >>> sorted(map(sorted, Graph("a -> b -> c -> d").separators("a", "d")))
+        [['b'], ['c']]
+        """
+        (a,), (b,), given = self._disjoint(str(a), str(b), ())
+        allowed = set(self.observed if within is None else self._known(within))
+        return separation.minimal_separators(self._separable, a, b, given, allowed)
+
+    def independences(self, kind: str = "pairwise") -> Independences:
+        """Independences among the observed nodes that the graph implies.
+
+        `"pairwise"` gives one for each missing edge of the MAG, with a minimal separator; `"anterior"` the same with
+        the pair's anterior set; `"minimal"` one for every minimal separator; and `"local"` the ordered local Markov
+        property, which alone defines the model for variables of any type.
+
+        >>> Graph("1 -> 2 <- 3; 2 -> 4 <- 3").independences()
+        Independences('1 _||_ 3; 1 _||_ 4 | 2, 3')
+        """
+        return markov.implied_independences(self.to_mag(), kind)
+
+    def is_dag(self) -> Answer:
+        """Whether every edge is directed and there is no cycle. The witness of a no is an edge or a cycle."""
+        return ancestral.is_dag(self)
+
+    @cached_property
+    def _ancestral(self) -> Answer:
+        return ancestral.is_ancestral(self)
+
+    def is_ancestral(self) -> Answer:
+        """Whether no arrowhead points at an ancestor of its edge's other end, or meets an undirected edge.
+
+        >>> Graph("a -> b -> c <-> a").is_ancestral()
+        False: a <-> c, yet a is an ancestor of c
+        """
+        return self._ancestral
+
+    @cached_property
+    def _maximal(self) -> Answer:
+        return ancestral.is_maximal(self._separable)
+
+    def is_maximal(self) -> Answer:
+        """Whether some set separates each pair that no edge joins, counting every node as observed.
+
+        The witness of a no is an inducing path.
+
+        >>> Graph("a <-> b <-> c <-> d; b -> d; c -> a").is_maximal()
+        False: nothing separates a and d: a <-> b <-> c <-> d is an inducing path
+        """
+        return self._maximal
+
+    @cached_property
+    def _mag(self) -> Graph:
+        return ancestral.to_mag(self._separable)
+
+    def to_mag(self) -> Graph:
+        """The maximal ancestral graph on the observed nodes that has the same separations among them.
+
+        >>> Graph("A -> S <- B", selection="S").to_mag()
+        Graph('A -- B')
+        """
+        return self._mag
+
+    def latent_projection(self) -> Graph:
+        """The acyclic directed mixed graph that is left when paths through latent nodes become edges.
+
+        >>> Graph("x -> y; x <- u -> y", latent="u").latent_projection()
+        Graph('x -> y; x <-> y')
+        """
+        return ancestral.latent_projection(self)
+
+    def markov_equivalent(self, other: Any) -> Answer:
+        """Whether two graphs imply the same independences among the observed nodes. Takes polynomial time.
+
+        The witness of a no is an `Independence` that holds in exactly one. Constraints of other kinds, such as
+        Verma's, are not compared.
+
+        >>> Graph("a -> b -> c").markov_equivalent("a -> b <- c")
+        False: a _||_ c holds only in the second graph
+        """
+        from .interop import as_graph
+
+        other = as_graph(other)
+        if unshared := set(self.observed).symmetric_difference(other.observed):
+            raise GraphError(f"the graphs must have the same observed nodes, but only one has {listed(unshared)}.")
+        return equivalence.markov_equivalent(self.to_mag(), other.to_mag())
+
+    def equivalence_key(self) -> Hashable:
+        """A hashable value that two graphs share exactly when they are Markov equivalent."""
+        return equivalence.equivalence_key(self.to_mag())
+
+    def discriminating_paths(self) -> Iterator[tuple[str, ...]]:
+        """Each path x, q1, ..., qk, b, y that discriminates for b, lazily.
+
+        x and y are not adjacent, and each q is a collider on the path and a parent of y.
+
+        >>> list(Graph("1 -> 2 <-> 3 <-> 4; 2 -> 4").discriminating_paths())
+        [('1', '2', '3', '4')]
+        """
+        return equivalence.discriminating_paths(self if self.kind else self.to_mag())
+
+    def member(self) -> Graph:
+        if self.kind:
+            raise GraphError("no member")
+        return self
+
+    def to_networkx(self) -> networkx.Graph:
+        """A networkx graph that `as_graph` reads back: a DiGraph, a Graph, or a MultiDiGraph with `arrow` attributes."""
+        from .interop import to_networkx
+
+        return to_networkx(self)

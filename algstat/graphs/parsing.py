@@ -1,0 +1,57 @@
+"""What the grammars share: a parser that is built once, and errors that say where."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ..errors import LimitError, ParseError
+
+MAX_CHARACTERS = 20_000_000
+
+
+def error_at(text: str, position: int, problem: str) -> ParseError:
+    """An error that gives the line and column of `position`, and points at it."""
+    start = text.rfind("\n", 0, position) + 1
+    before = text[max(start, position - 40) : position].replace("\t", " ")
+    after = text[position : position + 40].partition("\n")[0].rstrip()
+    line, column = text.count("\n", 0, position) + 1, position - start + 1
+    return ParseError(f"line {line}, column {column}: {problem}\n    {before}{after}\n    {' ' * len(before)}^")
+
+
+def check_length(text: str) -> None:
+    if len(text) > MAX_CHARACTERS:
+        raise LimitError(f"the text has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}.")
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """An LALR grammar. `actions` has a method for each rule, which is applied as the rule is reduced."""
+
+    rules: str
+    actions: object
+    hint: str
+    terminals: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def _parser(self) -> Any:
+        from lark import Lark
+
+        terminals = "".join(f"\n{name}: /{pattern}/" for name, pattern in self.terminals.items())
+        return Lark(self.rules + terminals, parser="lalr", transformer=self.actions)
+
+    def parse(self, text: str) -> Any:
+        from lark import UnexpectedInput
+
+        check_length(text)
+        try:
+            return self._parser.parse(text)
+        except UnexpectedInput as error:
+            token = getattr(error, "token", None)
+            position = error.pos_in_stream or 0
+            if token is None:
+                found = repr(text[position])
+            elif token.type == "$END":
+                found, position = "end of text", len(text.rstrip())
+            else:
+                found = "end of line" if token.startswith("\n") else repr(str(token)[:30])
+            raise error_at(text, position, f"unexpected {found}. {self.hint}") from None

@@ -160,7 +160,7 @@ def latent_projection(graph: Graph) -> Graph:
             if graph.latent.isdisjoint(graph._parents[node]):
                 yield from ((a, "<->", b) for a, b in combinations(visible[node], 2))
 
-    return graph._with(edges(), (node for node in graph.nodes if node not in graph.latent))
+    return graph._with(edges(), (node for node in graph.nodes if node not in graph.latent), kind=None)
 
 
 def _with_lines_as_selection(graph: Graph) -> Graph:
@@ -174,7 +174,7 @@ def _with_lines_as_selection(graph: Graph) -> Graph:
 
 
 def to_mag(graph: Graph) -> Graph:
-    """Join the pairs that nothing separates; a mark is a tail where its node is an ancestor of the other or selected."""
+    """Join the pairs that nothing separates; a tail marks an ancestor of the other end or of a selection node."""
     if graph.latent or graph.selection:
         graph = latent_projection(_with_lines_as_selection(graph) if "--" in graph._arrows else graph)
     elif "<->" not in graph._arrows or (graph.is_ancestral() and graph.is_maximal()):
@@ -191,4 +191,4 @@ def to_mag(graph: Graph) -> Graph:
         if len(pairs) > MAX_EDGES:
             raise LimitError(f"the MAG would have more than {MAX_EDGES:,} edges.")
     edges: list[Triple] = [(u, arrow_with(mark(u, v), mark(v, u)), v) for u, v in pairs]
-    return graph._with(edges + [edge for edge in graph.edges if edge.arrow == "--"], graph.observed)
+    return graph._with(edges + [edge for edge in graph.edges if edge.arrow == "--"], graph.observed, kind=None)

@@ -22,6 +22,8 @@ _ARROWS = {marks: arrow for arrow, marks in MARKS.items()}
 _ARROWS |= {MARKS[arrow][::-1]: mirrored for mirrored, arrow in MIRRORED.items()}
 
 Triple = tuple[str, str, str]
+# marks[u][v] is the mark at v on the edge between u and v.
+Marks = dict[str, dict[str, str]]
 
 
 class Edge(NamedTuple):

@@ -8,13 +8,13 @@ that separates x and y then holds b, or none does.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import combinations
 from typing import TYPE_CHECKING
 
 from ..answers import Answer, Evidence
 from .ancestral import ancestor_masks, bits, flood, mask_of
-from .edges import HEAD
+from .edges import CIRCLE, HEAD, TAIL, Marks
 from .independences import Independence
 from .separation import minimal_separator
 
@@ -29,46 +29,55 @@ def missing_edge_statement(mag: Graph, u: str, v: str) -> Independence:
     return Independence(*mag._ordered((u, v)), mag._ordered(separator))
 
 
-def _pointing_at(mag: Graph, node: str) -> list[str]:
-    return mag._parents[node] + mag._spouses[node]
+def unshielded_colliders(graph: Graph) -> Iterator[tuple[str, str, str]]:
+    """The triples a *-> b <-* c in which a and c are not adjacent."""
+    marks = graph._marks
+    for b, around in marks.items():
+        for a, c in combinations([a for a in around if marks[a][b] == HEAD], 2):
+            if c not in marks[a]:
+                yield a, b, c
 
 
-def _is_collider(mag: Graph, a: str, b: str, c: str) -> bool:
-    return mag._marks[a][b] == HEAD == mag._marks[c][b]
+def discriminating_start(marks: Marks, lasts: Iterable[str], b: str, y: str) -> str | None:
+    """The first node x of a path x, ..., q, b, y that discriminates for b, with q among `lasts`."""
+
+    def is_inner(q: str, following: str) -> bool:
+        return marks[following][q] == HEAD == marks[q].get(y) and marks[y][q] == TAIL
+
+    queue = [q for q in lasts if is_inner(q, b)]
+    seen = {b, y, *queue}
+    for q in queue:
+        for x in marks[q]:
+            if x not in seen and marks[x][q] == HEAD:
+                if x not in marks[y]:
+                    return x
+                if is_inner(x, q):
+                    seen.add(x)
+                    queue.append(x)
+    return None
 
 
 def _differing_pair(first: Graph, second: Graph) -> tuple[str, str] | None:
     """Two nodes that `first` separates, by sets none of which separates them in `second`."""
-    marks, other_marks = first._marks, second._marks
+    marks, others = first._marks, second._marks
     for u, _, v in second.edges:
         if v not in marks[u]:
             return u, v
     if len(first.edges) != len(second.edges):
         return None
-    for b in first.nodes:
-        heads = _pointing_at(first, b)
+    for b, around in marks.items():
+        heads = [a for a in around if marks[a][b] == HEAD]
         for a in heads:
-            if other_marks[a][b] != HEAD and (c := next((c for c in heads if c != a and c not in marks[a]), None)):
+            if others[a][b] != HEAD and (c := next((c for c in heads if c != a and c not in marks[a]), None)):
                 return a, c
-    for y in first.nodes:
-        shared = set(first._parents[y]).intersection(second._parents[y])
-        for b in first._spouses[y]:
-            # b is a collider in `first` after any q with q <-> b; keep the q after which it is none in `second`.
-            queue = [
-                q
-                for q in first._spouses[b]
-                if q in shared and other_marks[b][q] == HEAD and not _is_collider(second, q, b, y)
-            ]
-            seen = {b, *queue}
-            for q in queue:
-                for x in _pointing_at(first, q):
-                    if x in seen or other_marks[x][q] != HEAD:
-                        continue
-                    if x not in marks[y]:
-                        return x, y
-                    if x in shared and marks[q][x] == HEAD == other_marks[q][x]:
-                        seen.add(x)
-                        queue.append(x)
+    if "<->" in first._arrows:
+        shared = {u: {v: mark if mark == others[u][v] else CIRCLE for v, mark in marks[u].items()} for u in marks}
+        for b, spouses in first._spouses.items():
+            for y in spouses:
+                # b is a collider between any two of its spouses; keep those where it is none in `second`.
+                lasts = [q for q in spouses if not others[q][b] == HEAD == others[y][b]]
+                if x := discriminating_start(shared, lasts, b, y):
+                    return x, y
     return None
 
 
@@ -87,7 +96,7 @@ def discriminating_paths(graph: Graph) -> Iterator[tuple[str, ...]]:
     for y in graph.nodes:
         parents = set(graph._parents[y])
         for b in marks[y]:
-            # Each entry is a path, linked backwards, that ends at a collider and a parent of y.
+            # Paths grow backwards from y.
             stack: list[tuple[str, ...]] = [(q, b, y) for q in marks[b] if q in parents and marks[b][q] == HEAD]
             while stack:
                 path = stack.pop()
@@ -105,9 +114,7 @@ def equivalence_key(mag: Graph) -> Hashable:
     A triple is parametrising if no two of its nodes are separated by a set that holds the third.
     """
     nodes, index, marks = mag.nodes, mag._index, mag._marks
-    triples = {
-        frozenset((a, b, c)) for b in nodes for a, c in combinations(_pointing_at(mag, b), 2) if c not in marks[a]
-    }
+    triples = set(map(frozenset, unshielded_colliders(mag)))
     if "<->" in mag._arrows:
         ancestors = ancestor_masks(mag)
         spouses = [mask_of(mag, mag._spouses[node]) for node in nodes]

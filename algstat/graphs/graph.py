@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ..answers import Answer, Evidence
 from ..errors import GraphError
-from . import ancestral, equivalence, markov, separation
-from .edges import Edge
+from . import ancestral, cpdag, equivalence, markov, pag, separation
 from .independences import Independences
 from .names import listed, written
 from .structure import Structure
@@ -17,8 +16,6 @@ from .syntax import parse_graph
 
 if TYPE_CHECKING:
     import networkx
-
-__all__ = ["Edge", "Graph"]
 
 _MOST_EDGES_SHOWN = 40
 _SEPARATED = Answer(True, Evidence("no path connects them"))
@@ -224,13 +221,69 @@ class Graph(Structure):
         """
         return equivalence.discriminating_paths(self if self.kind else self.to_mag())
 
+    def cpdag(self, *, arrows: Any = (), tiers: Iterable[Any] = ()) -> Graph:
+        """The CPDAG of the DAGs that are Markov equivalent to the graph: an arrow where they all agree.
+
+        Background knowledge narrows the class. `arrows` are known to be there, as text or as pairs; `tiers` are sets
+        of nodes in time order. It is an error if no member is left.
+
+        >>> Graph("a -> b -> c").cpdag()
+        Graph('a -- b; b -- c', kind='cpdag')
+        >>> Graph("a -> b -> c").cpdag(arrows="c -> b")
+        Graph('b -> a; c -> b', kind='cpdag')
+        """
+        mag = self.to_mag()
+        if isinstance(arrows, str):
+            arrows = Graph(arrows).edges
+        known = Graph.from_edges(edge if len(edge) != 2 else (edge[0], "->", edge[1]) for edge in map(tuple, arrows))
+        mag._known(known.nodes)
+        if not (directed := known.is_dag()):
+            raise GraphError(f"no DAG has the known arrows: {directed.evidence.method}.")
+        groups = [mag._known(nodes) for nodes in tiers]
+        tier = {node: i for i, nodes in enumerate(groups) for node in nodes}
+        if len(tier) < sum(map(len, groups)):
+            raise GraphError("a node cannot be in two tiers.")
+        timed = [(u, v) for u in tier for v in mag._marks[u] if tier[u] < tier.get(v, -1)]
+        return cpdag.completed(mag, [(u, v) for u, _, v in known.edges] + timed)
+
+    def pag(self) -> Graph:
+        """The PAG of the MAGs that are Markov equivalent to the graph: a circle wherever they disagree.
+
+        >>> Graph("a -> c <- b; c -> d").pag()
+        Graph('a o-> c; b o-> c; c -> d', kind='pag')
+        """
+        return pag.of_mag(self.to_mag())
+
+    @cached_property
+    def _member(self) -> Graph:
+        return cpdag.member(self) if self.kind == "cpdag" else pag.member(self)
+
     def member(self) -> Graph:
-        if self.kind:
-            raise GraphError("no member")
-        return self
+        """A DAG of a declared CPDAG, or a MAG of a PAG; an error says why there is none. Any other graph is its own.
+
+        >>> Graph("a o-> c <-o b").member()
+        Graph('a -> c; b -> c')
+        """
+        return self._member if self.kind else self
+
+    def members(self, *, undirected: bool = True) -> Iterator[Graph]:
+        """Every graph of the class, lazily: DAGs for a CPDAG or a DAG with no hidden node, and otherwise MAGs.
+
+        `undirected=False` leaves out the MAGs with an undirected edge, which arise only from selection.
+
+        >>> [str(dag) for dag in Graph("a -> b").members()]
+        ['a -> b', 'b -> a']
+        >>> [str(mag) for mag in Graph("a o-o b").members()]
+        ['a -- b', 'a -> b', 'b -> a', 'a <-> b']
+        """
+        if self.kind is None:
+            is_plain_dag = self.is_dag() and self.observed == self.nodes
+            return (self.cpdag() if is_plain_dag else self.pag()).members(undirected=undirected)
+        self.member()
+        return cpdag.members(self) if self.kind == "cpdag" else pag.members(self, undirected=undirected)
 
     def to_networkx(self) -> networkx.Graph:
-        """A networkx graph that `as_graph` reads back: a DiGraph, a Graph, or a MultiDiGraph with `arrow` attributes."""
+        """A DiGraph, a Graph or a MultiDiGraph, with `arrow` attributes, that `as_graph` reads back."""
         from .interop import to_networkx
 
         return to_networkx(self)

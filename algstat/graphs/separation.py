@@ -81,17 +81,15 @@ def connecting_path(
 
     queue = [(node, False) for node in by_tail]
     for node, at_head in queue:
-        if node in given:
-            ways = as_collider if at_head else []
-        else:
-            ways = onwards if at_head else any_way
+        ways = (as_collider if node in given else onwards) if at_head else any_way
         for arrow, relation, seen, to_head in ways:
             for other in relation[node]:
                 if other not in seen:
                     seen[other] = node, at_head, arrow
                     if other in targets:
                         return _without_loops(other, to_head, (by_tail, by_head))
-                    queue.append((other, to_head))
+                    if to_head or other not in given:
+                        queue.append((other, to_head))
     return None
 
 

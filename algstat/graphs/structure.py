@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import Any, NoReturn, Self
 
 from ..errors import GraphError, LimitError
-from .edges import MARKS, MIRRORED, SYMMETRIC, Edge, arrow_with
+from .edges import MARKS, MIRRORED, SYMMETRIC, Edge, Marks, arrow_with
 from .names import as_names, check_name, listed, written
 
 MAX_NODES = 50_000
@@ -123,7 +123,7 @@ class Structure:
         if self.kind and (pair := self._doubled_pair):
             raise GraphError(f"{listed(pair)} are joined twice, which a {self.kind.upper()} does not allow.")
 
-    def _with(self, edges: Iterable[Any], nodes: Iterable[str]) -> Self:
+    def _with(self, edges: Iterable[Any], nodes: Iterable[str], *, kind: str | None) -> Self:
         """Another graph, which keeps what is known of the nodes that remain."""
         nodes = dict.fromkeys(nodes)
         return self.from_edges(
@@ -132,7 +132,7 @@ class Structure:
             latent=self.latent.intersection(nodes),
             selection=self.selection.intersection(nodes),
             levels={node: levels for node, levels in self._levels.items() if node in nodes},
-            kind=self.kind,
+            kind=kind,
         )
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
@@ -216,9 +216,9 @@ class Structure:
         return self._relation(("--",))
 
     @cached_property
-    def _marks(self) -> dict[str, dict[str, str]]:
+    def _marks(self) -> Marks:
         """`_marks[u][v]` is the mark at v on the edge between u and v, or on the last such edge."""
-        marks: dict[str, dict[str, str]] = {node: {} for node in self.nodes}
+        marks: Marks = {node: {} for node in self.nodes}
         for u, arrow, v in self.edges:
             marks[v][u], marks[u][v] = MARKS[arrow]
         return marks
@@ -346,16 +346,20 @@ class Structure:
     def subgraph(self, nodes: Any) -> Self:
         """The induced subgraph."""
         kept = set(self._known(nodes))
-        return self._with([edge for edge in self.edges if edge.u in kept and edge.v in kept], self._ordered(kept))
+        return self._with(
+            [edge for edge in self.edges if edge.u in kept and edge.v in kept], self._ordered(kept), kind=self.kind
+        )
 
     def with_nodes(self, nodes: Any) -> Self:
         """The graph with an isolated node for each of `nodes` that it lacks."""
-        return self._with(self.edges, self.nodes + as_names(nodes))
+        return self._with(self.edges, self.nodes + as_names(nodes), kind=self.kind)
 
     def without_edges(self, pairs: Iterable[Any]) -> Self:
         """The graph with no edge between the nodes of any pair. An `Edge` stands for its pair."""
         removed = {frozenset(self._known((first, last))) for first, *_, last in pairs}
-        return self._with([edge for edge in self.edges if frozenset((edge.u, edge.v)) not in removed], self.nodes)
+        return self._with(
+            [edge for edge in self.edges if frozenset((edge.u, edge.v)) not in removed], self.nodes, kind=self.kind
+        )
 
     def relabelled(self, mapping: Mapping[Any, Any]) -> Self:
         """The graph with new names. Nodes that `mapping` leaves out keep theirs."""

@@ -12,10 +12,11 @@ from . import ancestral, cpdag, equivalence, markov, pag, separation
 from .independences import Independences
 from .names import listed, written
 from .structure import Structure
-from .syntax import parse_graph
+from .syntax import parse_edges
 
 if TYPE_CHECKING:
     import networkx
+    import numpy
 
 _MOST_EDGES_SHOWN = 40
 _SEPARATED = Answer(True, Evidence("no path connects them"))
@@ -46,7 +47,7 @@ class Graph(Structure):
     ) -> None:
         if not isinstance(text, str):
             raise GraphError(f"Graph takes text, not {type(text).__name__}; as_graph converts other graphs.")
-        nodes, edges = parse_graph(text)
+        nodes, edges = parse_edges(text)
         self._build(edges, nodes, latent, selection, levels, kind)
 
     def __str__(self) -> str:
@@ -76,7 +77,8 @@ class Graph(Structure):
         if meeting := ancestral.arrowhead_at_line(self):
             raise GraphError(
                 f"the arrowhead of {meeting[0]} meets the undirected edge {meeting[1]}, so the graph's separations "
-                "depend on how it is read. Declare a CPDAG with kind='cpdag', or name a chain graph model with markov=."
+                "depend on how it is read. Declare a CPDAG with graph.replace(kind='cpdag'), "
+                "or name a chain graph model with markov=."
             )
         return self
 
@@ -281,6 +283,24 @@ class Graph(Structure):
             return (self.cpdag() if is_plain_dag else self.pag()).members(undirected=undirected)
         self.member()
         return cpdag.members(self) if self.kind == "cpdag" else pag.members(self, undirected=undirected)
+
+    def to_text(self, format: str | None = None, *, coding: str | None = None) -> str:
+        """The graph in a format of `read_graph`, by default dagitty, or as a CSV matrix under a named coding.
+
+        A format that cannot hold the graph is refused.
+
+        >>> print(Graph("a -> b <- c").to_text("bnlearn"))
+        [a][b|a:c][c]
+        """
+        from . import formats
+
+        return formats.to_text(self, format, coding)
+
+    def to_matrix(self, coding: str) -> numpy.ndarray:
+        """The adjacency matrix, in the order of `nodes`, under a coding of `from_matrix`."""
+        from . import formats
+
+        return formats.to_matrix(self, coding)
 
     def to_networkx(self) -> networkx.Graph:
         """A DiGraph, a Graph or a MultiDiGraph, with `arrow` attributes, that `as_graph` reads back."""

@@ -1,18 +1,25 @@
-"""Graphs as other libraries hold them. Objects are recognised by their attributes, so none is imported."""
+"""Graphs as other libraries hold them. pgmpy, causal-learn and ananke are known by their attributes, not imported."""
 
 from __future__ import annotations
 
+import os
+import re
 from typing import TYPE_CHECKING, Any
 
 from ..errors import GraphError
+from .edges import SYMMETRIC, Triple, arrow_with
+from .formats import parse_graph, read_graph
+from .formats.matrices import from_matrix
 from .graph import Graph
 
 if TYPE_CHECKING:
     import networkx
 
+_FOREIGN_TEXT = re.compile(r"[\[{~:@]")
+
 
 def as_graph(structure: Any) -> Graph:
-    """A `Graph` from a Graph, its text, or a graph of networkx.
+    """A `Graph` from a Graph, text in any format, a `Path`, or a graph of networkx, pgmpy, causal-learn or ananke.
 
     >>> import networkx
     >>> as_graph(networkx.DiGraph([(1, 2), (3, 2)]))
@@ -21,22 +28,65 @@ def as_graph(structure: Any) -> Graph:
     if isinstance(structure, Graph):
         return structure
     if isinstance(structure, str):
-        return Graph(structure)
-    if hasattr(structure, "is_multigraph"):
+        return parse_graph(structure) if _FOREIGN_TEXT.search(structure) else Graph(structure)
+    if isinstance(structure, os.PathLike):
+        return read_graph(structure)
+    if hasattr(structure, "shape"):
+        raise GraphError("a matrix does not say how it codes its edges; use from_matrix(matrix, coding).")
+    if hasattr(structure, "adjlist_inner_dict_factory"):
         return _from_networkx(structure)
-    raise GraphError(f"expected a Graph, its text or a networkx graph, not {type(structure).__name__}.")
+    if hasattr(structure, "di_edges"):
+        return _from_ananke(structure)
+    # causal-learn's PC returns an object with the graph as `G`; its GES a dict, and its FCI a pair.
+    held = structure.get("G") if isinstance(structure, dict) else getattr(structure, "G", structure)
+    held = held[0] if isinstance(held, tuple) and held else held
+    if hasattr(held, "get_node_names"):
+        return _from_causal_learn(held)
+    kinds = "a Graph, its text, or a graph of networkx, pgmpy, causal-learn or ananke"
+    raise GraphError(f"expected {kinds}, not {type(structure).__name__}.")
+
+
+def _from_ananke(graph: Any) -> Graph:
+    kinds = {"->": graph.di_edges, "<->": graph.bi_edges, "--": graph.ud_edges}
+    edges = sorted((str(u), arrow, str(v)) for arrow, pairs in kinds.items() for u, v in pairs)
+    return Graph.from_edges(edges, nodes=graph.vertices)
+
+
+def _from_causal_learn(graph: Any) -> Graph:
+    latent = [node.get_name() for node in graph.get_nodes() if str(node.get_node_type()) in ("LATENT", "ERROR")]
+    return from_matrix(graph.graph, "causal-learn", nodes=graph.get_node_names()).replace(latent=latent)
+
+
+def _networkx_edge(graph: Any, u: Any, v: Any, data: dict[str, Any]) -> Triple:
+    if "marks" in data:
+        return u, arrow_with(data["marks"][u], data["marks"][v]), v
+    if data.get("type") == "bidirected":
+        return u, "<->", v
+    arrow = data.get("arrow", "->" if graph.is_directed() else "--")
+    if "edge_type" in data or not (graph.is_directed() or arrow in SYMMETRIC):
+        raise GraphError(f"the kind of the edge between {u} and {v} is in doubt; use a MultiDiGraph with arrow=.")
+    return u, arrow, v
 
 
 def _from_networkx(graph: Any) -> Graph:
-    default = "->" if graph.is_directed() else "--"
     nodes = dict(graph.nodes(data=True))
+    levels = {node: data["levels"] for node, data in nodes.items() if "levels" in data}
+    # pgmpy's graphs are networkx graphs with more attributes.
+    for table in getattr(graph, "cpds", ()):
+        if names := getattr(table, "state_names", {}).get(table.variable):
+            levels[table.variable] = names
+    if hasattr(graph, "undirected_edges"):
+        kinds = {"->": graph.directed_edges, "--": graph.undirected_edges}
+        edges, kind = sorted((str(u), arrow, str(v)) for arrow, pairs in kinds.items() for u, v in pairs), "cpdag"
+    else:
+        edges, kind = [_networkx_edge(graph, *edge) for edge in graph.edges(data=True)], graph.graph.get("kind")
     return Graph.from_edges(
-        [(u, data.get("arrow", default), v) for u, v, data in graph.edges(data=True)],
+        edges,
         nodes=list(nodes),
-        latent=[node for node, data in nodes.items() if data.get("latent")],
+        latent=[*getattr(graph, "latents", ()), *(node for node, data in nodes.items() if data.get("latent"))],
         selection=[node for node, data in nodes.items() if data.get("selection")],
-        levels={node: data["levels"] for node, data in nodes.items() if "levels" in data},
-        kind=graph.graph.get("kind"),
+        levels=levels,
+        kind=kind if kind in ("cpdag", "pag") else None,
     )
 
 

@@ -343,6 +343,13 @@ class Structure:
             culprit = arrows[quotient._cycle[0], "->", quotient._cycle[1]]
         raise GraphError(f"not a chain graph: {culprit} lies on a semi-directed cycle.")
 
+    def replace(self, **changes: Any) -> Self:
+        """The same nodes and edges, with another `latent`, `selection`, `levels` or `kind`."""
+        current = {"latent": self.latent, "selection": self.selection, "levels": self._levels, "kind": self.kind}
+        if unknown := changes.keys() - current.keys():
+            raise GraphError(f"replace() takes {', '.join(current)}, not {listed(unknown)}.")
+        return self.from_edges(self.edges, nodes=self.nodes, **(current | changes))
+
     def subgraph(self, nodes: Any) -> Self:
         """The induced subgraph."""
         kept = set(self._known(nodes))

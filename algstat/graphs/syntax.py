@@ -56,7 +56,7 @@ _STATEMENTS = Grammar(
 )
 
 
-def parse_graph(text: str) -> tuple[list[str], list[Triple]]:
+def parse_edges(text: str) -> tuple[list[str], list[Triple]]:
     """The nodes, in order of appearance, and the edges."""
     nodes: list[str] = []
     edges: list[Triple] = []

@@ -1,0 +1,144 @@
+"""The two fields, and the passage between users' numbers and theirs."""
+
+import hashlib
+import math
+import numbers
+import random
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import flint
+import sympy
+
+from ..errors import PointError
+
+Number = Any
+Rational = flint.fmpq
+
+PRIME_BITS = 62
+SIMPLE_DENOMINATOR = 10**6
+
+
+class Rationals:
+    """The field of rational numbers."""
+
+    def __call__(self, value: Number) -> Number:
+        return Rational(value)
+
+    def polynomial(self, coefficients: list[Number]) -> Any:
+        return flint.fmpq_poly(coefficients)
+
+    def matrix(self, rows: int, columns: int) -> Any:
+        return flint.fmpq_mat(rows, columns)
+
+    def sparse_vectors(self) -> Any:
+        """A ring of univariate sparse polynomials, which serve as sparse vectors."""
+        return flint.fmpq_mpoly_ctx.get(("e",))
+
+
+class PrimeField:
+    """The integers modulo a prime, with a stream of random elements.
+
+    Both come from a hash of `material`, which should hold the seed and the whole input. A fixed prime would misread
+    every input that has a multiple of it as a coefficient.
+    """
+
+    def __init__(self, *material: object) -> None:
+        self.random = random.Random(hashlib.sha256(repr(material).encode("utf-8", "backslashreplace")).digest())
+        while True:
+            self.prime = self.random.getrandbits(PRIME_BITS) | 1 << (PRIME_BITS - 1) | 1
+            if flint.fmpz(self.prime).is_prime():
+                break
+
+    def __call__(self, value: Number) -> Number:
+        return flint.nmod(value, self.prime)
+
+    def draw(self, count: int) -> list[Number]:
+        return [self(self.random.randrange(self.prime)) for _ in range(count)]
+
+    def polynomial(self, coefficients: list[Number]) -> Any:
+        return flint.nmod_poly(coefficients, self.prime)
+
+    def matrix(self, rows: int, columns: int) -> Any:
+        return flint.nmod_mat(rows, columns, self.prime)
+
+    def sparse_vectors(self) -> Any:
+        return flint.nmod_mpoly_ctx.get(("e",), modulus=self.prime)
+
+    def chance_of_false_zero(self, degree: int, bits: int) -> float:
+        """A bound on the chance that a non-zero polynomial vanishes at a random point of this field.
+
+        The point may be a root (Schwartz-Zippel), or the prime may divide every coefficient. A coefficient of `bits`
+        bits has fewer than bits / 61 such divisors among the more than 2^55 primes that can be drawn.
+        """
+        if degree >= self.prime or bits >= self.prime:
+            return 1.0
+        return min(1.0, degree / self.prime + bits / (PRIME_BITS - 1) / 2.0**55)
+
+
+Field = Rationals | PrimeField
+QQ = Rationals()
+
+
+def _from_float(value: float) -> Fraction:
+    decimal = Fraction(repr(value))
+    simple = Fraction(value).limit_denominator(SIMPLE_DENOMINATOR)
+    is_short = len(Decimal(repr(value)).normalize().as_tuple().digits) <= 12
+    return simple if not is_short and float(simple) == value else decimal
+
+
+def to_exact(value: object) -> Number:
+    """A user's number as a rational or, where it is irrational, as a real algebraic SymPy number.
+
+    A float means its shortest decimal, or the simple fraction that it rounds.
+
+    >>> to_exact(0.3), to_exact(1 / 3), to_exact(sympy.sqrt(2))
+    (3/10, 1/3, sqrt(2))
+    """
+    if isinstance(value, Rational):
+        return value
+    if isinstance(value, numbers.Rational):
+        return Rational(int(value.numerator), int(value.denominator))
+    if isinstance(value, numbers.Real | Decimal):
+        if not math.isfinite(value):
+            raise PointError(f"{value} is not a finite number.")
+        # str gives the shortest decimal of a narrow NumPy float too.
+        shortest = float(value) if isinstance(value, sympy.Float) else float(str(value))
+        return to_exact(Fraction(value) if isinstance(value, Decimal) else _from_float(shortest))
+    if isinstance(value, sympy.Expr) and value.is_number:
+        value = sympy.expand(value)
+        if value.is_Number and value.is_finite:
+            return to_exact(value)
+        if value.is_real and value.is_algebraic:
+            return value
+        raise PointError(f"{value} is not a real algebraic number, so exact work cannot use it.")
+    raise PointError(f"{value!r} is not a number. Use an int, a float, a Fraction or a SymPy number.")
+
+
+def to_float(value: object) -> float:
+    if isinstance(value, sympy.Expr) and value.is_number and value.is_real:
+        return float(value)
+    return float(value) if isinstance(value, float) and math.isfinite(value) else float(to_exact(value))
+
+
+def to_sympy(value: Number) -> sympy.Expr:
+    if isinstance(value, Rational):
+        return sympy.Rational(int(value.p), int(value.q))
+    return sympy.sympify(value, strict=True)
+
+
+def height(value: Number) -> int:
+    """The number of bits in a rational."""
+    return max(int(value.p).bit_length(), int(value.q).bit_length())
+
+
+class NoSquareRoot(ArithmeticError):
+    """The root is not in the field."""
+
+
+def field_sqrt(value: Number) -> Number:
+    try:
+        return value.sqrt()
+    except (flint.DomainError, ValueError) as error:
+        raise NoSquareRoot from error

@@ -1,0 +1,152 @@
+"""Polynomials over the rationals: flint's for speed, SymPy's for users, and plain terms for any number."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import flint
+import sympy
+
+from ..errors import LimitError, ModelError
+from .numbers import Number, Rational, to_exact, to_sympy
+
+MAX_TERMS = 300_000
+MAX_DEGREE = 10_000
+MAX_NESTING = 100
+
+Term = tuple[Mapping[int, int], Number]
+
+
+def to_expression(terms: Iterable[Term], symbols: Any) -> sympy.Expr:
+    """The SymPy polynomial with these terms, each the exponents of some of `symbols` and a coefficient."""
+    return sympy.Add(
+        *(sympy.Mul(to_sympy(value), *(symbols[i] ** e for i, e in powers.items())) for powers, value in terms)
+    )
+
+
+def terms_of(polynomial: Any) -> list[Term]:
+    return [({i: int(e) for i, e in enumerate(powers) if e}, value) for powers, value in polynomial.terms()]
+
+
+def checked_product(first: Any, second: Any) -> Any:
+    """The product of two flint polynomials, unless it could be too large to hold."""
+    if len(first) * len(second) > 100 * MAX_TERMS or len(product := first * second) > MAX_TERMS:
+        raise LimitError(
+            f"A polynomial is too large to expand: the limit is {MAX_TERMS:,} terms. "
+            "Comparisons of graphs, tangent spaces and fits do not need the expansion."
+        )
+    return product
+
+
+class PolynomialRing:
+    """Polynomials in SymPy symbols, held by flint. Its elements are numbers that cannot be pickled."""
+
+    def __init__(self, symbols: Iterable[sympy.Symbol], ordering: str = "degrevlex") -> None:
+        self.symbols = tuple(symbols)
+        # flint wants ASCII names, and at least one.
+        self.context = flint.fmpq_mpoly_ctx.get(("x", max(len(self.symbols), 1)), ordering)
+        self.generators = dict(zip(self.symbols, self.context.gens(), strict=False))
+
+    def __call__(self, value: Number) -> Any:
+        return self.context.constant(0) + value
+
+    def expression(self, polynomial: Any) -> sympy.Expr:
+        return to_expression(terms_of(self(polynomial)), self.symbols)
+
+    def fraction(self, expression: sympy.Expr) -> tuple[Any, Any]:
+        """The numerator and denominator of a rational function, in lowest terms."""
+        numerator, denominator = self._fraction(expression, 0)
+        common = numerator.gcd(denominator) * denominator.leading_coefficient()
+        return numerator / common, denominator / common
+
+    def _fraction(self, expression: sympy.Expr, depth: int) -> tuple[Any, Any]:
+        if depth > MAX_NESTING:
+            raise LimitError(f"An expression is nested more than {MAX_NESTING} deep. Expand it first.")
+        if expression in self.generators:
+            return self.generators[expression], self(1)
+        if expression.is_Rational or expression.is_Float:
+            return self(to_exact(expression)), self(1)
+        if expression.is_Add or expression.is_Mul:
+            top, bottom = self(int(expression.is_Mul)), self(1)
+            for numerator, denominator in (self._fraction(part, depth + 1) for part in expression.args):
+                if expression.is_Add and denominator == bottom:
+                    top += numerator
+                    continue
+                if expression.is_Add:
+                    top = checked_product(top, denominator) + checked_product(numerator, bottom)
+                else:
+                    top = checked_product(top, numerator)
+                bottom = checked_product(bottom, denominator)
+            return top, bottom
+        if expression.is_Pow and expression.exp.is_Number and expression.exp % 1 == 0:
+            top, bottom = self._fraction(expression.base, depth + 1)[:: 1 if expression.exp > 0 else -1]
+            if bottom.is_zero():
+                raise ModelError(f"{expression} divides by zero.")
+            return self._power(top, abs(int(expression.exp))), self._power(bottom, abs(int(expression.exp)))
+        if expression.is_Symbol:
+            raise ModelError(f"The symbol {expression} is not among {', '.join(map(str, self.symbols))}.")
+        raise ModelError(
+            f"{expression} is not a polynomial or a ratio of polynomials with rational coefficients. "
+            "A semialgebraic description has no other functions."
+        )
+
+    def _power(self, base: Any, exponent: int) -> Any:
+        if exponent * max(base.total_degree(), 1) > MAX_DEGREE and not base.is_one():
+            raise LimitError(f"A power has degree above the limit of {MAX_DEGREE:,}.")
+        if exponent <= 1:
+            return base**exponent
+        half = self._power(base, exponent // 2)
+        return checked_product(checked_product(half, half), base ** (exponent % 2))
+
+
+def evaluate(terms: Iterable[Term], values: Any) -> Number:
+    """A polynomial at `values`, which are numbers of any one kind."""
+    powers: dict[tuple[int, int], Number] = {}
+    total = 0
+    for exponents, coefficient in terms:
+        term = None
+        for key in exponents.items():
+            if key not in powers:
+                powers[key] = values[key[0]] ** key[1]
+            term = powers[key] if term is None else term * powers[key]
+        total = total + _scaled(values[0] * 0 + 1 if term is None else term, coefficient)
+    return total
+
+
+def _scaled(value: Number, coefficient: Number) -> Number:
+    # Integers, unlike flint's rationals, mix with floats, arrays, mpmath and SymPy.
+    value = value * int(coefficient.p)
+    if coefficient.q == 1:
+        return value
+    return (Rational(value) if isinstance(value, int) else value) / int(coefficient.q)
+
+
+@dataclass(frozen=True)
+class RationalFunction:
+    """A ratio of polynomials in lowest terms that evaluates on any number, and pickles."""
+
+    numerator: list[Term]
+    denominator: list[Term]
+
+    @classmethod
+    def of(cls, expression: sympy.Expr, ring: PolynomialRing) -> "RationalFunction":
+        return cls(*map(terms_of, ring.fraction(expression)))
+
+    def __call__(self, values: Sequence[Number]) -> Number:
+        value = evaluate(self.numerator, values)
+        return value if self.denominator == [({}, 1)] else value / evaluate(self.denominator, values)
+
+
+def determinant(matrix: Sequence[Sequence[Any]]) -> Any:
+    """The determinant of a matrix of flint polynomials, by Laplace expansion with each minor computed once."""
+    minors = {0: matrix[0][0] * 0 + 1}
+    for row in matrix:
+        extended: dict[int, Any] = {}
+        for used, minor in minors.items():
+            for column, entry in enumerate(row):
+                if entry and not used >> column & 1:
+                    term = checked_product(minor, -entry if (used >> column).bit_count() % 2 else entry)
+                    key = used | 1 << column
+                    extended[key] = extended[key] + term if key in extended else term
+        minors = extended
+    return sum(minors.values(), matrix[0][0] * 0)

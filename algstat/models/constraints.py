@@ -1,0 +1,97 @@
+"""Constraints that say what they express, and expand into polynomials only when asked."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import sympy
+
+from ..notation.display import Displayed
+from ..notation.fragments import Equation, Fragment, Paragraph
+
+SHOWN = 12
+SHOWN_TERMS = 30
+REPORTED_TERMS = 130
+
+
+class Constraint(Displayed):
+    """One statement, and the polynomials that vanish where it holds.
+
+    `statement` prints as text and has `.latex()`, or is None for a bare equation. `terms` is an upper estimate of
+    the size of the expansion, known without it. `compact` is a short unexpanded form, such as a determinant.
+    """
+
+    def __init__(
+        self,
+        statement: Any,
+        expand: Callable[[], Iterable[sympy.Expr]],
+        *,
+        count: int = 1,
+        terms: int = 1,
+        compact: Callable[[], sympy.Basic] | None = None,
+    ) -> None:
+        self.statement = statement
+        self.count = count
+        self.terms = terms
+        self._expand = expand
+        self._compact = compact
+
+    @classmethod
+    def of(cls, polynomial: sympy.Expr, statement: Any = None) -> "Constraint":
+        return cls(statement, (polynomial,).__iter__, terms=len(sympy.Add.make_args(polynomial)))
+
+    @cached_property
+    def polynomials(self) -> tuple[sympy.Expr, ...]:
+        return tuple(self._expand())
+
+    @property
+    def compact(self) -> sympy.Basic | None:
+        return self._compact() if self._compact else None
+
+    def fragments(self, brief: bool) -> Iterator[Fragment]:
+        if self.count * self.terms <= (SHOWN_TERMS if brief else REPORTED_TERMS) or self.statement is None:
+            for index, polynomial in enumerate(self.polynomials):
+                yield Equation(polynomial, label=None if index else self.statement)
+        elif self._compact and not brief:
+            yield Equation(self.compact, label=self.statement)
+        else:
+            size = f"{self.count:,} polynomials" if self.count > 1 else "one long polynomial"
+            yield Paragraph(self.statement, f": {size}, not expanded here.")
+
+
+class Constraints(Displayed, Sequence[sympy.Expr]):
+    """A sequence of SymPy polynomials, grouped in `.by_statement` by what they express."""
+
+    def __init__(self, constraints: Iterable[Constraint]) -> None:
+        self.by_statement = tuple(constraints)
+
+    def __len__(self) -> int:
+        return sum(constraint.count for constraint in self.by_statement)
+
+    def __iter__(self) -> Iterator[sympy.Expr]:
+        return (polynomial for constraint in self.by_statement for polynomial in constraint.polynomials)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self[i] for i in range(len(self))[index]]
+        index = range(len(self))[index]
+        for constraint in self.by_statement:
+            if index < constraint.count:
+                return constraint.polynomials[index]
+            index -= constraint.count
+
+    def items(self) -> Iterator[tuple[Any, sympy.Expr]]:
+        """Each polynomial, after the statement that it expresses."""
+        return ((c.statement, polynomial) for c in self.by_statement for polynomial in c.polynomials)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def fragments(self, brief: bool) -> Iterator[Fragment]:
+        shown = self.by_statement[:SHOWN] if brief else self.by_statement
+        for constraint in shown:
+            yield from constraint.fragments(brief)
+        if len(shown) < len(self.by_statement):
+            yield Paragraph(f"... and {len(self.by_statement) - len(shown):,} more statements.")
+        if not shown:
+            yield Paragraph("No constraints.")

@@ -1,0 +1,146 @@
+"""Tables with named axes, over any number, and distributions that are products of them.
+
+An array may have further axes after the named ones. They are carried along, so floats can come in batches.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..errors import LimitError
+from ..exact.numbers import Number
+
+MAX_CELLS = 2**20
+
+
+def require_cells(count: int) -> None:
+    if count > MAX_CELLS:
+        raise LimitError(
+            f"This needs a table of {count:,} cells, and the limit is {MAX_CELLS:,}. "
+            "Use fewer variables or levels, or work on the margin where the models differ."
+        )
+
+
+def _boxed(value: Any) -> np.ndarray:
+    """Undo NumPy's unwrapping of results with no axes."""
+    if isinstance(value, np.ndarray | np.generic):
+        return np.asarray(value)
+    box = np.empty((), dtype=object)
+    box[()] = value
+    return box
+
+
+class Factor:
+    """A function of the levels of some variables."""
+
+    __slots__ = ("array", "names")
+
+    def __init__(self, names: Iterable[str], array: Any) -> None:
+        self.names = tuple(names)
+        self.array = _boxed(array)
+
+    def aligned(self, names: Sequence[str]) -> np.ndarray:
+        """The array with these axes, of length one where the factor does not depend on them."""
+        own, array = self.names, self.array
+        array = array.transpose([own.index(name) for name in names if name in own] + list(range(len(own), array.ndim)))
+        return array[(*(slice(None) if name in own else None for name in names), ...)]
+
+    def combined(self, other: "Factor", operation: Callable[[Any, Any], Any]) -> "Factor":
+        names = self.names + tuple(name for name in other.names if name not in self.names)
+        first, second = self.aligned(names), other.aligned(names)
+        require_cells(math.prod(map(max, first.shape[: len(names)], second.shape)))
+        return Factor(names, operation(first, second))
+
+    def __mul__(self, other: "Factor") -> "Factor":
+        return self.combined(other, operator.mul)
+
+    def __truediv__(self, other: "Factor") -> "Factor":
+        return self * other.mapped(lambda array: 1 / array)
+
+    def mapped(self, function: Callable[[np.ndarray], Any]) -> "Factor":
+        return Factor(self.names, function(self.array))
+
+    def summed(self, over: Iterable[str]) -> "Factor":
+        over = set(over)
+        axes = tuple(axis for axis, name in enumerate(self.names) if name in over)
+        return Factor((name for name in self.names if name not in over), self.array.sum(axes)) if axes else self
+
+    def at(self, levels: Mapping[str, int]) -> "Factor":
+        """The factor with some variables held at given levels."""
+        index = tuple(levels.get(name, slice(None)) for name in self.names)
+        return Factor((name for name in self.names if name not in levels), self.array[(*index, ...)])
+
+    def conditional(self, heads: Iterable[str]) -> "Factor":
+        """The factor scaled to sum to one over `heads`."""
+        return self / self.summed(heads)
+
+
+def product(factors: Iterable[Factor]) -> Factor:
+    return reduce(operator.mul, sorted(factors, key=lambda factor: factor.array.size))
+
+
+def contract(factors: Iterable[Factor], keep: Iterable[str]) -> Factor:
+    """The product of the factors, summed over all other variables: one at a time, the cheapest first."""
+    factors = list(factors)
+    keep = set(keep)
+    while True:
+        linked: dict[str, set[str]] = {}
+        for factor in factors:
+            for name in factor.names:
+                if name not in keep:
+                    linked.setdefault(name, set()).update(factor.names)
+        if not linked:
+            return product(factors)
+        name = min(linked, key=lambda name: len(linked[name]))
+        involved = [factor for factor in factors if name in factor.names]
+        factors = [factor for factor in factors if name not in factor.names] + [product(involved).summed([name])]
+
+
+class Kernel(NamedTuple):
+    """Factors whose product sums to one over `heads`, at any levels of their other variables."""
+
+    heads: frozenset[str]
+    factors: tuple[Factor, ...]
+
+
+class Distribution:
+    """A joint distribution as a product of kernels. A margin of a large network needs no joint table."""
+
+    def __init__(self, kernels: Iterable[Kernel]) -> None:
+        self.kernels = tuple(kernels)
+        self._margins: dict[frozenset[str], Factor] = {}
+
+    @classmethod
+    def of_table(cls, names: Iterable[str], array: np.ndarray) -> "Distribution":
+        table = Factor(names, array)
+        return cls([Kernel(frozenset(table.names), (table,))])
+
+    @property
+    def factors(self) -> list[Factor]:
+        return [factor for kernel in self.kernels for factor in kernel.factors]
+
+    def margin(self, names: Iterable[str]) -> Factor:
+        """The distribution of one or more variables, with its axes in no particular order."""
+        wanted = frozenset(names)
+        if wanted not in self._margins:
+            larger = [table for known, table in self._margins.items() if wanted < known]
+            factors = [min(larger, key=lambda table: table.array.size)] if larger else self._relevant(wanted)
+            self._margins[wanted] = contract(factors, wanted)
+        return self._margins[wanted]
+
+    def _relevant(self, wanted: frozenset[str]) -> list[Factor]:
+        """The factors of the kernels that do not simply sum to one."""
+        needed, factors, rest = set(wanted), [], self.kernels
+        while reached := [kernel for kernel in rest if kernel.heads & needed]:
+            rest = tuple(kernel for kernel in rest if not kernel.heads & needed)
+            factors += [factor for kernel in reached for factor in kernel.factors]
+            needed.update(name for factor in factors for name in factor.names)
+        return factors
+
+    def mapped(self, function: Callable[[Number], Number]) -> "Distribution":
+        each = np.frompyfunc(function, 1, 1)
+        return Distribution(Kernel(heads, tuple(f.mapped(each) for f in factors)) for heads, factors in self.kernels)

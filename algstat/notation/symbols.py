@@ -1,0 +1,123 @@
+"""The SymPy symbols that name coordinates."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from numbers import Integral
+from typing import Any
+
+import sympy
+
+from ..errors import ModelError
+from .latex import subscript
+
+
+def is_integer(name: str) -> bool:
+    return re.fullmatch(r"-?[0-9]{1,18}", name) is not None
+
+
+def natural_key(name: str) -> tuple[bool, int, str]:
+    """Integers in numerical order, then other names."""
+    return (False, int(name), name) if is_integer(name) else (True, 0, name)
+
+
+def _shown(name: str) -> str:
+    return name if re.fullmatch(r"\w+", name) else repr(name)
+
+
+class Coordinate(sympy.Symbol):
+    """A symbol that knows which coordinate it names. Its text determines the rest, whatever the variables' names."""
+
+    __slots__ = ("kind", "levels", "margin", "names")
+    kind: str
+    names: tuple[str, ...]
+    levels: tuple[int, ...] | None
+    margin: tuple[str, ...] | None
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return _coordinate, (self.kind, self.names, self.levels, self.margin)
+
+    def _latex(self, printer: Any) -> str:
+        levels = ",".join(map(str, self.levels or ()))
+        if self.kind == "prob":
+            return f"p_{{{subscript(self.names)}}}({levels})"
+        letter = {"rho": r"\rho", "lam": r"\lambda", "acf": r"\gamma"}[self.kind]
+        text = f"{letter}_{{{subscript(self.names)}}}"
+        if self.margin:
+            # The braces let a power follow the superscript.
+            text = f"{{{text}^{{{subscript(self.margin)}}}}}"
+        return f"{text}({levels})" if levels else text
+
+
+@lru_cache(maxsize=2**16)
+def _coordinate(
+    kind: str, names: tuple[str, ...], levels: tuple[int, ...] | None = None, margin: tuple[str, ...] | None = None
+) -> Coordinate:
+    parts = [_shown(name) for name in names]
+    if levels is not None:
+        parts = [f"{part}={level}" for part, level in zip(parts, levels, strict=True)]
+    if margin is not None:
+        parts.append(f"margin=[{', '.join(map(_shown, margin))}]")
+    symbol = Coordinate(f"{kind}({', '.join(parts)})")
+    symbol.kind, symbol.names, symbol.levels, symbol.margin = kind, names, levels, margin
+    return symbol
+
+
+def _distinct(names: Iterable[object], what: str) -> tuple[str, ...]:
+    texts = [str(name) for name in names]
+    if not texts or len(set(texts)) < len(texts):
+        raise ModelError(f"{what} needs distinct variables, not ({', '.join(texts)}).")
+    return tuple(sorted(texts, key=natural_key))
+
+
+def _with_levels(names: Iterable[object], levels: Iterable[int], what: str) -> tuple[tuple[str, ...], tuple[int, ...]]:
+    texts, levels = [str(name) for name in names], list(levels)
+    if len(levels) != len(texts) or not all(isinstance(level, Integral) and level >= 0 for level in levels):
+        raise ModelError(f"{what} needs one level index, counted from 0, for each of {', '.join(texts)}.")
+    ordered, level_of = _distinct(texts, what), dict(zip(texts, levels, strict=True))
+    return ordered, tuple(int(level_of[name]) for name in ordered)
+
+
+def rho(u: object, v: object) -> Coordinate:
+    """The correlation of two variables.
+
+    >>> rho(3, 1), rho(3, 1) == rho("1", "3")
+    (rho(1, 3), True)
+    """
+    return _coordinate("rho", _distinct((u, v), "rho"))
+
+
+def lam(*names: object, margin: Iterable[object] | None = None, levels: Iterable[int] | None = None) -> Coordinate:
+    """A log-linear interaction in effect coding, within the margin of some variables or, by default, of all.
+
+    A variable with k levels has the indices 0 to k - 2; the parameter at its last level is minus the sum of those.
+    Binary variables need no index.
+
+    >>> lam("Y", "X"), lam("X", "Y", margin=["X", "Y"]), lam("X", "Y", levels=(0, 1))
+    (lam(X, Y), lam(X, Y, margin=[X, Y]), lam(X=0, Y=1))
+    """
+    ordered, indices = (_distinct(names, "lam"), None) if levels is None else _with_levels(names, levels, "lam")
+    within = None if margin is None else _distinct([margin] if isinstance(margin, str) else margin, "A margin")
+    if within is not None and not set(ordered) <= set(within):
+        raise ModelError(f"The margin ({', '.join(within)}) does not contain ({', '.join(ordered)}).")
+    return _coordinate("lam", ordered, indices, within)
+
+
+def prob(cell: Mapping[Any, int]) -> Coordinate:
+    """The probability of a cell, given by each variable's level index.
+
+    >>> prob({"Y": 1, "X": 0})
+    prob(X=0, Y=1)
+    """
+    return _coordinate("prob", *_with_levels(cell.keys(), cell.values(), "prob"))
+
+
+def acf(lag: int) -> Coordinate:
+    """The autocorrelation at a positive lag.
+
+    >>> acf(2)
+    acf(2)
+    """
+    if not isinstance(lag, Integral) or lag < 1:
+        raise ModelError(f"A lag is a positive integer, not {lag!r}.")
+    return _coordinate("acf", (str(int(lag)),))

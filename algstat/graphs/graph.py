@@ -4,25 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..answers import Answer, Evidence
 from ..errors import GraphError
 from . import ancestral, cpdag, equivalence, markov, pag, separation
+from .display import Displayed
 from .independences import Independences
-from .names import listed, written
-from .structure import Structure
+from .names import listed
 from .syntax import parse_edges
 
-if TYPE_CHECKING:
-    import networkx
-    import numpy
-
-_MOST_EDGES_SHOWN = 40
 _SEPARATED = Answer(True, Evidence("no path connects them"))
 
 
-class Graph(Structure):
+class Graph(Displayed):
     """A mixed graph, with directed (`->`), bidirected (`<->`) and undirected (`--`) edges. Immutable and hashable.
 
     Statements are chains of edges or single nodes, and end with `;` or a new line. `latent` nodes are not observed,
@@ -49,24 +44,6 @@ class Graph(Structure):
             raise GraphError(f"Graph takes text, not {type(text).__name__}; as_graph converts other graphs.")
         nodes, edges = parse_edges(text)
         self._build(edges, nodes, latent, selection, levels, kind)
-
-    def __str__(self) -> str:
-        isolated = [written(node) for node in self.nodes if not self._marks[node]]
-        return "; ".join([*map(str, self.edges), *isolated])
-
-    def __repr__(self) -> str:
-        if max(len(self.edges), len(self.nodes)) > _MOST_EDGES_SHOWN:
-            counts = {"nodes": self.nodes, "edges": self.edges, "latent": self.latent, "selection": self.selection}
-            sizes = ", ".join(f"{len(items):,} {label}" for label, items in counts.items() if items)
-            start = "".join(f"{edge}; " for edge in self.edges[:5])
-            return f"<{self.kind.upper() if self.kind else 'Graph'} with {sizes}: {start}...>"
-        options = {
-            "latent": list(self._ordered(self.latent)),
-            "selection": list(self._ordered(self.selection)),
-            "levels": dict(self.levels),
-            "kind": self.kind,
-        }
-        return f"Graph({str(self)!r}{''.join(f', {key}={value!r}' for key, value in options.items() if value)})"
 
     @cached_property
     def _separable(self) -> Graph:
@@ -283,27 +260,3 @@ class Graph(Structure):
             return (self.cpdag() if is_plain_dag else self.pag()).members(undirected=undirected)
         self.member()
         return cpdag.members(self) if self.kind == "cpdag" else pag.members(self, undirected=undirected)
-
-    def to_text(self, format: str | None = None, *, coding: str | None = None) -> str:
-        """The graph in a format of `read_graph`, by default dagitty, or as a CSV matrix under a named coding.
-
-        A format that cannot hold the graph is refused.
-
-        >>> print(Graph("a -> b <- c").to_text("bnlearn"))
-        [a][b|a:c][c]
-        """
-        from . import formats
-
-        return formats.to_text(self, format, coding)
-
-    def to_matrix(self, coding: str) -> numpy.ndarray:
-        """The adjacency matrix, in the order of `nodes`, under a coding of `from_matrix`."""
-        from . import formats
-
-        return formats.to_matrix(self, coding)
-
-    def to_networkx(self) -> networkx.Graph:
-        """A DiGraph, a Graph or a MultiDiGraph, with `arrow` attributes, that `as_graph` reads back."""
-        from .interop import to_networkx
-
-        return to_networkx(self)

@@ -1,0 +1,177 @@
+"""Rows and columns for the nodes of a connected graph, after Sugiyama, Tagawa and Toda (1981).
+
+Arrows point down the rows where they can. An edge that skips rows reserves a slot in each, so that there is always a
+way for it between the nodes.
+"""
+
+from bisect import bisect_right, insort
+from collections.abc import Hashable
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import fmean, median
+
+from ...errors import LimitError
+
+MAX_SLOTS = 30_000
+
+# Two nodes, and a number that tells apart the edges between them.
+Link = tuple[str, str, int]
+Slot = Hashable
+
+
+def _distances(start: str, around: dict[str, list[str]], arrows: set[tuple[str, str]]) -> dict[str, int]:
+    """Rows along a breadth-first tree. Other edges than arrows stay in their row, unless there are no arrows."""
+    row, queue = {start: 0}, [start]
+    for u in queue:
+        for v in around[u]:
+            if v not in row:
+                row[v] = row[u] + (1 if (u, v) in arrows or not arrows else -1 if (v, u) in arrows else 0)
+                queue.append(v)
+    return row
+
+
+def assign_rows(order: list[str], links: list[Link], arrows: set[tuple[str, str]]) -> dict[str, int]:
+    """`arrows` all point forwards in `order`."""
+    around: dict[str, list[str]] = {node: [] for node in order}
+    for u, v, copy in links:
+        if not copy:
+            around[u].append(v)
+            around[v].append(u)
+    row = _distances(min(order, key=lambda node: len(around[node])), around, arrows)
+
+    def highest(v: str) -> int:
+        return max((row[u] + 1 for u in around[v] if (u, v) in arrows), default=-len(order))
+
+    def strain(v: str, at: int) -> float:
+        """Edges like to be one row long, and one edge in its own row is as good."""
+        level = sum(row[u] == at for u in around[v])
+        return sum(abs(row[u] - at) for u in around[v]) + (0.9 if arrows else 1.2) * level**1.5
+
+    for v in order:
+        row[v] = max(row[v], highest(v))
+    for sweep in range(8):
+        for v in order[:: 1 if sweep % 2 else -1]:
+            low = highest(v)
+            high = min((row[w] - 1 for w in around[v] if (v, w) in arrows), default=2 * len(order))
+            near = {row[u] + step for u in around[v] for step in (-1, 0, 1)}
+            row[v] = min([row[v], *sorted(at for at in near if low <= at <= high)], key=lambda at: strain(v, at))
+    rank = {at: i for i, at in enumerate(sorted(set(row.values())))}
+    return {v: rank[row[v]] for v in order}
+
+
+@dataclass
+class Layers:
+    """`rows` hold nodes and reserved slots in order; `chains` the slots of each link, from its first node on."""
+
+    rows: list[list[Slot]]
+    chains: dict[Link, list[Slot]]
+    row_of: dict[Slot, int]
+    around: dict[Slot, list[Slot]]
+
+    @staticmethod
+    def build(order: list[str], links: list[Link], arrows: set[tuple[str, str]]) -> "Layers":
+        row_of: dict[Slot, int] = dict(assign_rows(order, links, arrows).items())
+        if sum(abs(row_of[u] - row_of[v]) for u, v, _ in links) > MAX_SLOTS:
+            raise LimitError(f"the graph is too dense to draw: its edges cross more than {MAX_SLOTS:,} rows in all.")
+        chains: dict[Link, list[Slot]] = {}
+        for link in links:
+            start, end = row_of[link[0]], row_of[link[1]]
+            between = {(link, at): at for at in range(start, end, 1 if start < end else -1)[1:]}
+            chains[link] = [link[0], *between, link[1]]
+            row_of.update(between.items())
+        around: dict[Slot, list[Slot]] = {slot: [] for slot in row_of}
+        for chain in chains.values():
+            for a, b in pairwise(chain):
+                around[a].append(b)
+                around[b].append(a)
+        layers = Layers([], chains, row_of, around)
+        starts = order[:: -(-len(order) // max(1, min(8, 2_000 // len(row_of))))]
+        layers.rows = min(map(layers._untangled, starts), key=layers._tangle)
+        return layers
+
+    def _beside(self, slot: Slot, offset: int) -> list[Slot]:
+        return [other for other in self.around[slot] if self.row_of[other] == self.row_of[slot] + offset]
+
+    def _tangle(self, rows: list[list[Slot]]) -> float:
+        """The crossings between rows, and the slots that edges within a row jump over."""
+        column = {slot: i for row in rows for i, slot in enumerate(row)}
+        total = 0.0
+        for row in rows:
+            ends: list[int] = []
+            for slot in row:
+                below = [column[other] for other in self._beside(slot, 1)]
+                total += sum(len(ends) - bisect_right(ends, end) for end in below)
+                total += sum(abs(column[other] - column[slot]) - 1 for other in self._beside(slot, 0)) / 2
+                for end in below:
+                    insort(ends, end)
+        return total
+
+    def _untangled(self, start: Slot) -> list[list[Slot]]:
+        """Begin with a depth-first order, then sort each row by its neighbours in the last, and swap adjacent slots."""
+        rows: list[list[Slot]] = [[] for _ in range(max(self.row_of.values()) + 1)]
+        column: dict[Slot, int] = {}
+        stack = [start]
+        while stack:
+            if (slot := stack.pop()) not in column:
+                column[slot] = len(rows[self.row_of[slot]])
+                rows[self.row_of[slot]].append(slot)
+                stack += self.around[slot][::-1]
+        sides = {offset: {slot: self._beside(slot, offset) for slot in column} for offset in (-1, 0, 1)}
+
+        def gain(a: Slot, b: Slot) -> int:
+            """From swapping a with b, which is just after it."""
+            pairs = [(column[x], column[y]) for side in (-1, 1) for x in sides[side][a] for y in sides[side][b]]
+            pulls = [(column[x], column[b]) for x in sides[0][a] if x != b]
+            pulls += [(column[a], column[y]) for y in sides[0][b] if y != a]
+            return sum((x > y) - (x < y) for x, y in pairs + pulls)
+
+        best, least = [list(row) for row in rows], self._tangle(rows)
+        for sweep in range(8):
+            if not least:
+                break
+            step = -1 if sweep % 2 else 1
+            for row in rows[::step]:
+                previous = sides[-step]
+                movable = sorted(
+                    (s for s in row if previous[s]), key=lambda s: -fmean(map(column.__getitem__, previous[s]))
+                )
+                row[:] = [movable.pop() if previous[slot] else slot for slot in row]
+                column.update((slot, i) for i, slot in enumerate(row))
+            for row in rows * 3:
+                for i in range(len(row) - 1):
+                    if gain(row[i], row[i + 1]) > 0:
+                        row[i], row[i + 1] = row[i + 1], row[i]
+                        column[row[i]], column[row[i + 1]] = i, i + 1
+            if (tangle := self._tangle(rows)) < least:
+                best, least = [list(row) for row in rows], tangle
+        return best
+
+    def positions(self, width: dict[Slot, float]) -> dict[Slot, float]:
+        """Each slot near its neighbours in other rows, in order, and with its `width` to itself."""
+        packed = {}
+        for row in self.rows:
+            edge = -sum(width[slot] for slot in row) / 2
+            for slot in row:
+                packed[slot] = edge + width[slot] / 2
+                edge += width[slot]
+        across = dict(packed)
+        pulls = {slot: self._beside(slot, -1) + self._beside(slot, 1) for slot in packed}
+        for sweep in range(12):
+            for row in self.rows[:: -1 if sweep % 2 else 1]:
+                wanted = [median([across[other] for other in pulls[slot] or [slot]]) - packed[slot] for slot in row]
+                shifts = _nearest_increasing(wanted, [len(pulls[slot]) + 0.01 for slot in row])
+                across.update((slot, packed[slot] + shift) for slot, shift in zip(row, shifts, strict=True))
+        return across
+
+
+def _nearest_increasing(values: list[float], weights: list[float]) -> list[float]:
+    """Isotonic regression, by pooling adjacent violators."""
+    pools: list[tuple[float, float, int]] = []
+    for mean, weight in zip(values, weights, strict=True):
+        size = 1
+        while pools and pools[-1][0] > mean:
+            last_mean, last_weight, last_size = pools.pop()
+            mean = (mean * weight + last_mean * last_weight) / (weight + last_weight)
+            weight, size = weight + last_weight, size + last_size
+        pools.append((mean, weight, size))
+    return [mean for mean, _, size in pools for _ in range(size)]

@@ -1,0 +1,201 @@
+"""Gröbner bases over the rationals, and the operations on ideals that need them.
+
+An ideal is a list of elements of a `PolynomialRing`. A job starts in this process. If it proves long it moves to a
+child, which can be stopped at any moment: Singular where that is on PATH, and otherwise the same code. The reduced
+basis is unique, so the route does not affect the answer. Work cannot be foreseen, so time is charged.
+"""
+
+import math
+import pickle
+import re
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import flint
+import sympy
+
+from ..budget import Budget
+from ..errors import AlgstatError
+from . import buchberger
+from .buchberger import Basis, integer_context, plain_terms
+from .polynomials import PolynomialRing
+
+# How long a job stays in this process: about the cost of starting each kind of child.
+SECONDS_BEFORE_SINGULAR = 0.03
+SECONDS_BEFORE_PYTHON = 0.5
+# flint's division cannot be interrupted, so only small ones are made in this process.
+MAX_LOCAL_TERMS = 3000
+MAX_LOCAL_BITS = 20_000
+
+
+class _TooLong(Exception):
+    pass
+
+
+def _to_integers(polynomial: Any, context: Any) -> Any:
+    values = polynomial.coeffs()
+    scale = math.lcm(*(int(value.q) for value in values))
+    return context.from_dict({powers: (v * scale).p for powers, v in zip(polynomial.monoms(), values, strict=True)})
+
+
+def _to_rationals(polynomial: Any, ring: PolynomialRing) -> Any:
+    return flint.fmpq_mpoly(polynomial, ring.context)
+
+
+def _watch(seconds: float) -> Callable[[Any], None]:
+    end = time.thread_time() + seconds
+
+    def watch(polynomial: Any) -> None:
+        is_large = len(polynomial) > MAX_LOCAL_TERMS or polynomial.leading_coefficient().bit_length() > MAX_LOCAL_BITS
+        if is_large or time.thread_time() > end:
+            raise _TooLong
+
+    return watch
+
+
+def _run(command: list[str], text: bytes, budget: Budget) -> bytes:
+    """The output of a child. `subprocess.run` kills it when time is up, and on Ctrl-C."""
+    start = time.monotonic()
+    limit = budget.remaining if budget.remaining < 1e6 else None
+    try:
+        done = subprocess.run(command, input=text, capture_output=True, timeout=limit, check=False)
+    except subprocess.TimeoutExpired:
+        budget.spend(budget.remaining + 1e-3)
+        raise
+    budget.spend(time.monotonic() - start)
+    if done.returncode:
+        message = (done.stderr or done.stdout).decode(errors="replace")[-300:]
+        raise AlgstatError(f"{command[0]} stopped with status {done.returncode} in a Gröbner basis: {message}")
+    return done.stdout
+
+
+def _in_singular(
+    program: str, polynomials: list[Any], basis: Basis, rows: list[list[int]], budget: Budget
+) -> list[Any]:
+    context = basis.plain
+    order = [f"a({','.join(map(str, row))})" for row in rows]
+    order.append({"lex": "lp", "deglex": "Dp", "degrevlex": "dp"}[context.ordering().value])
+    script = (
+        f"ring r = 0, ({','.join(context.names())}), ({','.join(order)}); short = 0; option(redSB);\n"
+        f"ideal i = {','.join(map(str, polynomials))};\n"
+        'print("<" + string(std(i)) + ">"); quit;\n'
+    )
+    output = _run([program, "-q", "-t", "--no-rc", "--no-stdlib", "--no-shell"], script.encode(), budget).decode()
+    if not (found := re.fullmatch(r"(?://.*\n)*<([-+*^x\d,]*)>\s*", output)):
+        raise AlgstatError(f"Singular gave no Gröbner basis: {output[:300]}")
+    return [flint.fmpz_mpoly(text, context) for text in found[1].split(",")]
+
+
+def groebner_basis(
+    polynomials: Iterable[Any],
+    ring: PolynomialRing,
+    budget: Budget,
+    *,
+    weights: Sequence[Sequence[int]] = (),
+    grading: Sequence[int] | None = None,
+) -> list[Any]:
+    """The reduced Gröbner basis, or `OutOfBudget`. It is `[]` for the zero ideal, and `[1]` for the whole ring.
+
+    Monomials compare by each row of non-negative `weights` in turn, and then as in the ring. Elements are monic in the
+    ring's own order. `grading`, positive degrees in which the input is homogeneous, only makes the work shorter.
+
+    >>> x, y = sympy.symbols("x y")
+    >>> ring = PolynomialRing([x, y], "lex")
+    >>> u, v = ring.generators.values()
+    >>> [ring.expression(g) for g in groebner_basis([u**2 - v, u * v - 1], ring, Budget())]
+    [y**3 - 1, x - y**2]
+    """
+    rows = [list(row) for row in weights if any(row)]
+    ordering = ring.context.ordering().value
+    basis = Basis(ordering, rows, grading or [1] * ring.context.nvars())
+    given = [_to_integers(ring(polynomial), basis.plain) for polynomial in polynomials if polynomial]
+    singular = shutil.which("Singular")
+    start = time.thread_time()
+    watch = _watch(min(SECONDS_BEFORE_SINGULAR if singular else SECONDS_BEFORE_PYTHON, budget.remaining))
+    try:
+        basis.extend(given, watch)
+        found = basis.reduced_basis(watch)
+    except _TooLong:
+        found = None
+    budget.spend(time.thread_time() - start)
+    if found is None and singular:
+        found = _in_singular(singular, given, basis, rows, budget)
+    elif found is None:
+        problem = pickle.dumps((list(map(plain_terms, given)), ordering, rows, list(basis.grading)))
+        output = _run([sys.executable, "-P", buchberger.__file__], problem, budget)
+        found = [basis.plain.from_dict(terms) for terms in pickle.loads(output)]
+    monic = [_to_rationals(g, ring) / g.leading_coefficient() for g in found]
+    lexicographic = ordering == "lex"
+    return sorted(monic, key=lambda g: (0 if lexicographic else g.total_degree(), g.monomial(0), str(g)))
+
+
+def moved(polynomial: Any, source: PolynomialRing, target: PolynomialRing) -> Any:
+    """The same polynomial in another ring, which has every symbol that it uses."""
+    zero = target(0)
+    images = [target.generators.get(symbol, zero) for symbol in source.symbols] or [zero]
+    return source(polynomial).compose(*images, ctx=target.context)
+
+
+def eliminate(
+    polynomials: Iterable[Any],
+    ring: PolynomialRing,
+    symbols: Iterable[sympy.Symbol],
+    budget: Budget,
+    *,
+    grading: Sequence[int] | None = None,
+) -> list[Any]:
+    """The reduced Gröbner basis of the ideal's elements that are free of `symbols`, in the same ring."""
+    dropped = set(symbols)
+    row = [int(symbol in dropped) for symbol in ring.symbols]
+    basis = groebner_basis(polynomials, ring, budget, weights=[row], grading=grading)
+    return [g for g in basis if not any(weight and degree for weight, degree in zip(row, g.degrees(), strict=False))]
+
+
+def _without_new_variable(
+    build: Callable[[Any, Callable[[Any], Any]], list[Any]], ring: PolynomialRing, budget: Budget
+) -> list[Any]:
+    extra = sympy.Dummy("t")
+    larger = PolynomialRing((extra, *ring.symbols), ring.context.ordering().value)
+    polynomials = build(larger.generators[extra], lambda polynomial: moved(polynomial, ring, larger))
+    return [moved(g, larger, ring) for g in eliminate(polynomials, larger, [extra], budget)]
+
+
+def saturate(polynomials: Iterable[Any], ring: PolynomialRing, divisor: Any, budget: Budget) -> list[Any]:
+    """The reduced Gröbner basis of the saturation: the ideal without its components on which `divisor` vanishes."""
+    return _without_new_variable(lambda t, lift: [*map(lift, polynomials), t * lift(divisor) - 1], ring, budget)
+
+
+def intersect(first: Iterable[Any], second: Iterable[Any], ring: PolynomialRing, budget: Budget) -> list[Any]:
+    """The reduced Gröbner basis of the intersection of two ideals."""
+    return _without_new_variable(
+        lambda t, lift: [*(t * lift(f) for f in first), *((1 - t) * lift(g) for g in second)], ring, budget
+    )
+
+
+def in_ideal(polynomials: Iterable[Any], basis: Sequence[Any], ring: PolynomialRing) -> bool:
+    """Whether all the polynomials lie in the ideal of a Gröbner basis for the ring's own order."""
+    context = integer_context(ring.context.nvars(), ring.context.ordering().value)
+    divisors = flint.fmpz_mpoly_vec([_to_integers(g, context) for g in basis], context)
+    return all(
+        bool(basis) and _to_integers(ring(polynomial), context).reduction_primitive_part(divisors).is_zero()
+        for polynomial in polynomials
+        if polynomial
+    )
+
+
+def krull_dimension(basis: Sequence[Any], ring: PolynomialRing) -> int:
+    """The dimension of the complex variety of a Gröbner basis for the ring's own order; -1 if it is empty."""
+    supports = {frozenset(i for i, e in enumerate(g.monomial(0)) if e) for g in basis}
+    if frozenset() in supports:
+        return -1
+
+    def can_meet_all(rest: list[frozenset[int]], size: int) -> bool:
+        if not rest or not size:
+            return not rest
+        return any(can_meet_all([s for s in rest if i not in s], size - 1) for i in min(rest, key=len))
+
+    return len(ring.symbols) - next(size for size in range(len(ring.symbols) + 1) if can_meet_all([*supports], size))

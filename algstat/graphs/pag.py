@@ -142,8 +142,13 @@ def _separation_oracle(mag: Graph) -> Oracle:
     return cache(lambda x, b, y: b not in missing_edge_statement(mag, x, y).given)
 
 
+def of_pattern(graph: Graph, is_collider: Oracle) -> Graph:
+    """What the rules make of the skeleton and the unshielded colliders of `graph`. It may have no member."""
+    return graph._with(_edges(graph, _class_marks(graph, is_collider)), graph.nodes, kind="pag")
+
+
 def of_mag(mag: Graph) -> Graph:
-    return mag._with(_edges(mag, _class_marks(mag, _separation_oracle(mag))), mag.nodes, kind="pag")
+    return of_pattern(mag, _separation_oracle(mag))
 
 
 def _no_member(reason: object) -> GraphError:

@@ -11,6 +11,7 @@ from itertools import pairwise
 from statistics import fmean, median
 
 from ...errors import LimitError
+from ..names import natural_key
 
 MAX_SLOTS = 30_000
 
@@ -87,6 +88,9 @@ class Layers:
         layers = Layers([], chains, row_of, around)
         starts = order[:: -(-len(order) // max(1, min(8, 2_000 // len(row_of))))]
         layers.rows = min(map(layers._untangled, starts), key=layers._tangle)
+        named = [[slot for slot in row if isinstance(slot, str)] for row in layers.rows]
+        if sum(1 if natural_key(a) > natural_key(b) else -1 for row in named for a, b in pairwise(row)) > 0:
+            layers.rows = [row[::-1] for row in layers.rows]
         return layers
 
     def _beside(self, slot: Slot, offset: int) -> list[Slot]:
@@ -126,7 +130,7 @@ class Layers:
             return sum((x > y) - (x < y) for x, y in pairs + pulls)
 
         best, least = [list(row) for row in rows], self._tangle(rows)
-        for sweep in range(8):
+        for sweep in range(12):
             if not least:
                 break
             step = -1 if sweep % 2 else 1
@@ -139,7 +143,8 @@ class Layers:
                 column.update((slot, i) for i, slot in enumerate(row))
             for row in rows * 3:
                 for i in range(len(row) - 1):
-                    if gain(row[i], row[i + 1]) > 0:
+                    # Swapping at no gain, now and then, gets the order off a plateau.
+                    if gain(row[i], row[i + 1]) > -(sweep % 3 == 1):
                         row[i], row[i + 1] = row[i + 1], row[i]
                         column[row[i]], column[row[i + 1]] = i, i + 1
             if (tangle := self._tangle(rows)) < least:
@@ -156,10 +161,13 @@ class Layers:
                 edge += width[slot]
         across = dict(packed)
         pulls = {slot: self._beside(slot, -1) + self._beside(slot, 1) for slot in packed}
-        for sweep in range(12):
+        # A slot of a long edge pulls harder than a node, which keeps the edge straight.
+        weights = {slot: len(pulls[slot]) * (1 if isinstance(slot, str) else 3) + 0.01 for slot in packed}
+        for sweep in range(40):
+            middle = fmean if sweep < 36 else median
             for row in self.rows[:: -1 if sweep % 2 else 1]:
-                wanted = [median([across[other] for other in pulls[slot] or [slot]]) - packed[slot] for slot in row]
-                shifts = _nearest_increasing(wanted, [len(pulls[slot]) + 0.01 for slot in row])
+                wanted = [middle([across[other] for other in pulls[slot] or [slot]]) - packed[slot] for slot in row]
+                shifts = _nearest_increasing(wanted, [weights[slot] for slot in row])
                 across.update((slot, packed[slot] + shift) for slot, shift in zip(row, shifts, strict=True))
         return across
 

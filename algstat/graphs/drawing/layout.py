@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -13,10 +11,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...errors import LimitError
+from ..edges import MARKS, TAIL
 from ..names import natural_key
 from ..structure import Structure, components
 from .layers import Layers, Link, Slot
-from .shapes import RADIUS, Bezier, Capsule, Curve
+from .routes import CLEARANCE, Router
+from .shapes import RADIUS, Capsule, Curve
 
 if TYPE_CHECKING:
     from ..graph import Graph
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 MAX_DRAWN_NODES = 500
 MAX_DRAWN_EDGES = 2_000
 
-_CLEARANCE = 4.0
 _LINE_WIDTH = 400.0
 _BORDER = 4.0
 
@@ -58,19 +57,17 @@ class _Placement:
         }
         if len(reach) < 12:
             room = {slot: max(width, 46) for slot, width in room.items()}
-        self.across = layers.positions({slot: room.get(slot, 11) for slot in layers.row_of})
+        self.across = layers.positions({slot: room.get(slot, 34 if len(reach) < 7 else 11) for slot in layers.row_of})
         # Half the thickness of each row, with a margin that no edge between rows enters.
         self.depth = [
-            RADIUS + _CLEARANCE + (0 if downwards else max(reach.get(slot, 0) for slot in row)) for row in layers.rows
+            RADIUS + CLEARANCE + 1 + (0 if downwards else max(reach.get(slot, 0) for slot in row))
+            for row in layers.rows
         ]
         self.along = [0.0]
         for i, row in enumerate(layers.rows[1:]):
             slants = [abs(self.across[slot] - self.across[other]) for slot in row for other in layers.around[slot]]
-            self.along.append(self.along[-1] + self.depth[i] + self.depth[i + 1] + min(max(20, max(slants) / 6), 60))
+            self.along.append(self.along[-1] + self.depth[i] + self.depth[i + 1] + min(max(18, max(slants) / 4), 70))
         self.nodes = {node: Capsule(self.point(node), reach[node]) for node in reach}
-        self._centres = np.array([capsule.centre for capsule in self.nodes.values()])
-        self._reaches = np.array(list(reach.values()))
-        self._names = np.array(list(reach), dtype=object)
 
     def _is_level(self, a: Slot, b: Slot) -> bool:
         return self.layers.row_of[a] == self.layers.row_of[b]
@@ -78,75 +75,40 @@ class _Placement:
     def point(self, slot: Slot) -> complex:
         return self.along[self.layers.row_of[slot]] * self.forwards + self.across[slot] * self.sideways
 
-    def extent(self) -> complex:
-        return complex(np.ptp(self._centres.real) + 2 * self._reaches.max(), np.ptp(self._centres.imag))
+    def bulk(self) -> float:
+        """Its size, for a page that is wider than a picture should be tall."""
+        xs = [c.centre.real + side * c.reach for c in self.nodes.values() for side in (-1, 1)]
+        ys = [c.centre.imag for c in self.nodes.values()]
+        return max((max(xs) - min(xs)) / 1.7, max(ys) - min(ys))
 
-    def _clears(self, curve: Curve, link: Link) -> bool:
-        points, centres, reaches = curve.points(), self._centres, self._reaches
-        middle = complex(points.real.max() + points.real.min(), points.imag.max() + points.imag.min()) / 2
-        near = np.abs((centres - middle).real) < np.ptp(points.real) / 2 + reaches + RADIUS + _CLEARANCE
-        near &= np.abs((centres - middle).imag) < np.ptp(points.imag) / 2 + RADIUS + _CLEARANCE
-        near &= (self._names != link[0]) & (self._names != link[1])
-        offsets = points[:, None] - centres[near]
-        distances = np.hypot(np.maximum(np.abs(offsets.real) - reaches[near], 0), offsets.imag)
-        return bool((distances > RADIUS + _CLEARANCE).all())
-
-    def _simple_routes(self, link: Link, copies: int) -> Iterator[Curve]:
-        chain = self.layers.chains[link]
-        points = [self.point(slot) for slot in chain]
-        start, end = points[0], points[-1]
-        spread = 13 * (link[2] - (copies - 1) / 2)
-        if len(chain) == 2:
-            yield Curve.arc(start, end, spread)
-        if self._is_level(chain[0], chain[-1]):
-            side = self._open_side(link) * (self.forwards / (1j * (end - start))).real
-            yield Curve.arc(start, end, math.copysign(18 + abs(end - start) / 12 + 8 * link[2], side))
-        elif len(chain) > 2:
-            if copies == 1:
-                yield Curve.arc(start, end)
-                offset = (((points[len(points) // 2] - start) / (end - start)).imag or 1) * abs(end - start)
-                yield from (Curve.arc(start, end, factor * offset) for factor in (0.7, 1, 1.3))
-            yield Curve.through(points)
-
-    def _open_side(self, link: Link) -> int:
-        """Edges within the last row bend forwards, and all others backwards."""
-        return 1 if 0 < self.layers.row_of[link[0]] == len(self.along) - 1 else -1
-
-    def _safe_route(self, link: Link, copies: int) -> Curve:
+    def _clear_way(self, link: Link, spread: float) -> list[complex]:
         """Cross each row squarely in the edge's own slot, and turn only in the empty bands between the rows."""
         chain, row_of = self.layers.chains[link], self.layers.row_of
-        shift = 7 * (link[2] - (copies - 1) / 2) / max(copies - 1, 1) * 2 * self.sideways * (len(chain) == 2)
-        pieces: list[Bezier] = []
+        way = [self.point(chain[0])]
         for a, b in pairwise(chain):
-            leave = self.forwards * (row_of[b] - row_of[a] or self._open_side(link))
+            leave = self.forwards * (row_of[b] - row_of[a] or -1)
             enter = leave if self._is_level(a, b) else -leave
-            start = self.point(a) + shift + leave * self.depth[row_of[a]]
-            end = self.point(b) + shift + enter * self.depth[row_of[b]]
-            pull = 14 + 4 * link[2] if self._is_level(a, b) else abs(((end - start) / leave).real) / 2
-            pieces += Curve.arc(self.point(a), start).pieces
-            pieces += [(start, start + pull * leave, end + pull * enter, end), *Curve.arc(end, self.point(b)).pieces]
-        return Curve(tuple(pieces))
+            lift = 8 + 3 * spread if self._is_level(a, b) else 0
+            shift = 6 * spread * self.sideways if len(chain) == 2 else 0
+            way.append(self.point(a) + shift + leave * (self.depth[row_of[a]] + lift))
+            way.append(self.point(b) + shift + enter * (self.depth[row_of[b]] + lift))
+        return [*way, self.point(chain[-1])]
 
-    def routes(self) -> dict[Link, Curve]:
-        copies = Counter(link[:2] for link in self.layers.chains)
-        return {
-            link: next(
-                (curve for curve in self._simple_routes(link, copies[link[:2]]) if self._clears(curve, link)), None
-            )
-            or self._safe_route(link, copies[link[:2]])
-            for link in self.layers.chains
-        }
+    def routes(self, marked: set[tuple[str, str]]) -> dict[Link, Curve]:
+        """Short edges choose first. `marked` holds (u, v) where an edge between them has a head or a circle at v."""
+        copies, router, curves = Counter(link[:2] for link in self.layers.chains), Router(self.nodes), {}
+        for link in sorted(self.layers.chains, key=lambda link: abs(self.point(link[0]) - self.point(link[1]))):
+            u, v, copy = link
+            last = copies[u, v] - 1
+            way = self._clear_way(link, 2 * copy / last - 1 if last else 0)
+            has_marks = bool(last) or (v, u) in marked, bool(last) or (u, v) in marked
+            curves[link] = router.route((u, v), has_marks, 14 * (copy - last / 2), way)
+        return curves
 
 
-def _component_layout(order: list[str], links: list[Link], arrows: set[tuple[str, str]]) -> Layout:
-    layers = Layers.build(order, links, arrows)
-
-    def bulk(placement: _Placement) -> float:
-        extent = placement.extent()
-        return max(extent.real / 1.7, extent.imag)
-
-    placement = min((_Placement(layers, downwards=downwards) for downwards in (False, True)), key=bulk)
-    curves = placement.routes()
+def _component_layout(layers: Layers, marked: set[tuple[str, str]]) -> Layout:
+    placement = min((_Placement(layers, downwards=downwards) for downwards in (False, True)), key=_Placement.bulk)
+    curves = placement.routes(marked)
     corners = [
         c.centre + side * complex(c.reach + RADIUS, RADIUS) for c in placement.nodes.values() for side in (-1, 1)
     ]
@@ -192,16 +154,15 @@ def _layout(graphs: frozenset[Graph]) -> Layout:
     order = {node: i for i, node in enumerate(dict.fromkeys([*agreed._sorted, *nodes]))}
     arrows = {(u, v) if order[u] < order[v] else (v, u) for u, v in pointing}
     skeleton = Structure.from_edges([(u, "--", v) for u, v in copies], nodes=nodes)
-    return _on_shelves(
-        [
-            _component_layout(
-                sorted(part, key=order.__getitem__),
-                [link for link in links if link[0] in part],
-                {arrow for arrow in arrows if arrow[0] in part},
-            )
-            for part in components(nodes, skeleton._neighbours)
-        ]
-    )
+    marked = {(u, v) for g in graphs for u, arrow, v in g.edges if MARKS[arrow][1] != TAIL}
+    marked |= {(v, u) for g in graphs for u, arrow, v in g.edges if MARKS[arrow][0] != TAIL}
+    parts = []
+    for part in components(nodes, skeleton._neighbours):
+        own_links, own_arrows = [link for link in links if link[0] in part], {a for a in arrows if a[0] in part}
+        parts.append(
+            _component_layout(Layers.build(sorted(part, key=order.__getitem__), own_links, own_arrows), marked)
+        )
+    return _on_shelves(parts)
 
 
 def layout(*graphs: Graph) -> Layout:

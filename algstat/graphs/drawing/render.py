@@ -24,7 +24,7 @@ def svg(picture: Picture) -> str:
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.1f} {height:.1f}" role="img" '
         f'width="{width * _PIXELS_PER_POINT:.0f}" height="{height * _PIXELS_PER_POINT:.0f}" '
-        f'style="max-width:100%;height:auto" font-family="Times New Roman,Times,Liberation Serif,serif" '
+        f'style="max-width:100%;height:auto" font-family="Times New Roman,Times,Liberation Serif,STIXGeneral,serif" '
         f'font-size="{FONT_SIZE}" text-anchor="middle">',
         f'<rect width="{width:.1f}" height="{height:.1f}" fill="#{WHITE}"/>',
     ]

@@ -2,7 +2,7 @@
 
 import unicodedata
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import lru_cache
 
 import numpy as np
 
@@ -43,6 +43,13 @@ class Capsule:
         return abs(complex(max(abs(offset.real) - self.reach, 0), offset.imag)) - RADIUS
 
 
+@lru_cache(maxsize=256)
+def bernstein(count: int) -> np.ndarray:
+    """The weights of the four control points at `count` even steps along a piece."""
+    t = np.linspace(0, 1, count)
+    return np.array([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
+
+
 def _split(piece: Bezier, t: float) -> tuple[Bezier, Bezier]:
     a, b, c, d = piece
     ab, bc, cd = a + t * (b - a), b + t * (c - b), c + t * (d - c)
@@ -64,14 +71,6 @@ class Curve:
         offset = 1j * step / abs(step) * bulge * 4 / 3
         return Curve(((start, start + step + offset, end - step + offset, end),))
 
-    @staticmethod
-    def through(points: list[complex]) -> "Curve":
-        """The Catmull-Rom spline."""
-        padded = [2 * points[0] - points[1], *points, 2 * points[-1] - points[-2]]
-        handles = [(after - before) / 6 for before, after in zip(padded, padded[2:], strict=False)]
-        ends = pairwise(zip(points, handles, strict=True))
-        return Curve(tuple((a, a + leaving, b - arriving, b) for (a, leaving), (b, arriving) in ends))
-
     @property
     def start(self) -> complex:
         return self.pieces[0][0]
@@ -85,8 +84,7 @@ class Curve:
     def points(self, spacing: float = 3.0) -> np.ndarray:
         """Points along the curve, about `spacing` apart."""
         controls = np.array(self.pieces)
-        t = np.linspace(0, 1, 3 + int(np.abs(np.diff(controls)).sum(axis=1).max() / spacing))
-        return (controls @ np.array([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])).ravel()
+        return (controls @ bernstein(3 + int(np.abs(np.diff(controls)).sum(axis=1).max() / spacing))).ravel()
 
     def outside(self, capsule: Capsule, margin: float) -> "Curve":
         """The curve from where it is first `margin` away from a capsule that it starts in."""

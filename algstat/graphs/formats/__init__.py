@@ -117,7 +117,8 @@ def _is_only_member(graph: Graph) -> bool:
 
 def _loss(graph: Graph, copy: Graph, *, is_matrix: bool) -> str | None:
     """What a copy lacks. A matrix need not say that a graph is a class, where the class is that graph alone."""
-    if lost := set(graph.nodes) - set(copy.nodes):
+    lost = set(graph.nodes) - set(copy.nodes)
+    if lost and set(copy.nodes) - set(graph.nodes):
         return f"the name {listed(lost)}"
     if lost_edges := set(graph.edges).symmetric_difference(copy.edges):
         return f"the edge {min(lost_edges)}"
@@ -127,7 +128,7 @@ def _loss(graph: Graph, copy: Graph, *, is_matrix: bool) -> str | None:
         return "numbers of levels, which graph.replace(levels={}) drops"
     if graph.kind != copy.kind and not (is_matrix and _is_only_member(graph) and _is_only_member(copy)):
         return f"a {graph.kind.upper()}" if graph.kind else f"a graph that is no {str(copy.kind).upper()}"
-    return "these names" if len(graph.nodes) != len(copy.nodes) else None
+    return "these names" if set(graph.nodes) != set(copy.nodes) else None
 
 
 def _check_copy(graph: Graph, read_back: Callable[[], Graph], format: str | None, coding: str | None) -> None:

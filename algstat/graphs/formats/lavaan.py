@@ -118,6 +118,8 @@ def _added_covariances(terms: list[_Term]) -> Iterator[_Term]:
 
     factors = dict.fromkeys(t.left for t in terms if t.operator == "=~")
     indicators, outcomes, predictors = names("=~", "right"), names("~", "left"), names("~", "right")
+    # lavaan makes a factor with no indicator its own.
+    indicators |= {t.left: None for t in terms if t.operator == "=~" and not t.right}
     mentioned = names("~~", "left") | names("~~", "right") | {t.left: None for t in terms if not t.right}
     written = {term.key for term in terms}
     for group, excluded in (

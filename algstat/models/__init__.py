@@ -1,1 +1,21 @@
-__all__: list[str] = []
+"""Statistical models: one small protocol, and a file for each family."""
+
+from .base import Model
+from .constraints import Constraint, Constraints
+from .families import discrete, gaussian
+from .interactions import design_matrix
+from .loglinear import loglinear
+from .semialgebraic import semialgebraic
+from .spaces import Point
+
+__all__ = [
+    "Constraint",
+    "Constraints",
+    "Model",
+    "Point",
+    "design_matrix",
+    "discrete",
+    "gaussian",
+    "loglinear",
+    "semialgebraic",
+]

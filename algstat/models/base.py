@@ -12,8 +12,8 @@ import sympy
 from ..answers import Answer, Undecided
 from ..budget import DEFAULT_SECONDS
 from ..errors import ModelError
-from ..exact.numbers import Number, to_exact
-from ..graphs import Graph
+from ..exact.numbers import Number, to_exact, to_sympy
+from ..graphs import Graph, Independence
 from ..notation.display import Displayed
 from ..notation.fragments import Equation, Fragment, Heading, Picture, Table
 from .charts import Chart, Equations, Patch
@@ -76,6 +76,19 @@ class Model(Displayed, ABC):
     def patch(self, point: Point) -> Patch | None:
         """The model as a manifold near a rational point of it, where the family can prove that it is one."""
         return None
+
+    def near(self, point: Point) -> "Model":
+        """A simpler model that is the same near the point."""
+        return self
+
+    def violation(self, point: Point) -> str | None:
+        """Which equation an exact point fails, and by how much; None if it satisfies them all."""
+        failed = next((value for value in self.equations(point.state) if value), None)
+        return None if failed is None else f"an equation of the model misses zero by {to_sympy(failed).evalf(3)}"
+
+    def implies(self, statement: Independence) -> bool:
+        """Whether the structure shows that an independence holds throughout the model."""
+        return False
 
     def includes(self, other: "Model") -> Answer | None:
         """Whether all of `other` lies in this model, where the structures show it."""

@@ -6,13 +6,14 @@ An array may have further axes after the named ones. They are carried along, so 
 import math
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import LimitError
 from ..exact.numbers import Number
+from ..graphs import Independence
 
 MAX_CELLS = 2**20
 
@@ -32,6 +33,13 @@ def _boxed(value: Any) -> np.ndarray:
     box = np.empty((), dtype=object)
     box[()] = value
     return box
+
+
+def as_values(values: Any) -> np.ndarray:
+    """Parameters as an array: of floats, perhaps with further axes for a batch, or of other numbers."""
+    if isinstance(values, np.ndarray):
+        return values
+    return np.array(values) if len(values) and isinstance(values[0], float) else np.fromiter(values, dtype=object)
 
 
 class Factor:
@@ -107,6 +115,34 @@ class Kernel(NamedTuple):
     factors: tuple[Factor, ...]
 
 
+class Factorisation:
+    """The shape of a product of kernels: the heads of each, and the variables of each of its factors."""
+
+    def __init__(self, kernels: Sequence[tuple[Iterable[str], Sequence[Iterable[str]]]]) -> None:
+        self.scopes = [[frozenset(scope) for scope in scopes] for _, scopes in kernels]
+        self.owner = {name: index for index, (heads, _) in enumerate(kernels) for name in heads}
+
+    def relevant(self, names: Iterable[str]) -> list[int]:
+        """The kernels that do not simply sum to one in the margin of these variables."""
+        found: set[int] = set()
+        pending = list(names)
+        while pending:
+            if (index := self.owner[pending.pop()]) not in found:
+                found.add(index)
+                pending += (name for scope in self.scopes[index] for name in scope)
+        return sorted(found)
+
+    def separates(self, statement: Independence) -> bool:
+        """Whether every product of this shape has the independence: no chain of factors links its two sides."""
+        scopes = [
+            scope.difference(statement.given) for i in self.relevant(statement.variables) for scope in self.scopes[i]
+        ]
+        reached = set(statement.left)
+        while linked := [scope for scope in scopes if scope & reached and not scope <= reached]:
+            reached.update(*linked)
+        return reached.isdisjoint(statement.right)
+
+
 class Distribution:
     """A joint distribution as a product of kernels. A margin of a large network needs no joint table."""
 
@@ -132,15 +168,15 @@ class Distribution:
             self._margins[wanted] = contract(factors, wanted)
         return self._margins[wanted]
 
+    @cached_property
+    def structure(self) -> Factorisation:
+        return Factorisation([(heads, [factor.names for factor in factors]) for heads, factors in self.kernels])
+
     def _relevant(self, wanted: frozenset[str]) -> list[Factor]:
-        """The factors of the kernels that do not simply sum to one."""
-        needed, factors, rest = set(wanted), [], self.kernels
-        while reached := [kernel for kernel in rest if kernel.heads & needed]:
-            rest = tuple(kernel for kernel in rest if not kernel.heads & needed)
-            factors += [factor for kernel in reached for factor in kernel.factors]
-            needed.update(name for factor in factors for name in factor.names)
-        return factors
+        return [factor for index in self.structure.relevant(wanted) for factor in self.kernels[index].factors]
 
     def mapped(self, function: Callable[[Number], Number]) -> "Distribution":
-        each = np.frompyfunc(function, 1, 1)
+        def each(array: np.ndarray) -> np.ndarray:
+            return as_values([function(value) for value in array.flat]).reshape(array.shape)
+
         return Distribution(Kernel(heads, tuple(f.mapped(each) for f in factors)) for heads, factors in self.kernels)

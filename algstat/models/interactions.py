@@ -13,10 +13,10 @@ from ..errors import ModelError
 from .factors import require_cells
 
 
-def to_effects(logarithms: np.ndarray) -> np.ndarray:
-    """The parameters of a table of log-probabilities, over any number."""
+def to_effects(logarithms: np.ndarray, axes: int | None = None) -> np.ndarray:
+    """The parameters of a table of log-probabilities, over any number. Axes after the first `axes` are a batch."""
     effects = logarithms
-    for axis, levels in enumerate(logarithms.shape):
+    for axis, levels in enumerate(logarithms.shape[:axes]):
         mean = effects.sum(axis, keepdims=True) / levels
         effects = np.concatenate([effects.take(range(levels - 1), axis) - mean, mean], axis)
     return effects

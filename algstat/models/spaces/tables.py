@@ -17,6 +17,7 @@ from ...errors import PointError
 from ...exact.linear import add_multiple
 from ...exact.numbers import Number, Rational, to_exact, to_float, to_sympy
 from ...exact.truncated import log_ratio
+from ...graphs import Independence
 from ...notation.symbols import Coordinate, lam, prob
 from ..factors import Distribution, Factor, Kernel, require_cells
 from ..interactions import from_effects, to_effects
@@ -57,6 +58,12 @@ class TableSpace(Space):
 
     def __str__(self) -> str:
         return f"the {self.kind} on {listed(f'{name} ({count})' for name, count in self.levels.items())}"
+
+    def cells(self, names: Iterable[str]) -> int:
+        return math.prod(self.levels[name] for name in names)
+
+    def codimension(self, statement: Independence) -> int:
+        return (self.cells(statement.left) - 1) * (self.cells(statement.right) - 1) * self.cells(statement.given)
 
     def sorted(self, names: Iterable[str]) -> tuple[str, ...]:
         return tuple(sorted(names, key=self.position.__getitem__))
@@ -160,7 +167,7 @@ class TableSpace(Space):
 
     def _read(self, at: Any, convert: Callable[[Any], Number]) -> State:
         if isinstance(at, Mapping) and all(_is_kind(symbol, "lam") for symbol in at):
-            at = self._from_parameters(at, exact=convert is to_exact)
+            at = self._from_parameters(at, exact=not isinstance(convert(1), float))
         if at is None:
             uniform = (Factor([name], objects([convert(1) / count] * count)) for name, count in self.levels.items())
             return Distribution(Kernel(frozenset(factor.names), (factor,)) for factor in uniform)

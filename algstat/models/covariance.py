@@ -1,0 +1,67 @@
+"""Covariance matrices of linear systems, over any number. Matrices are dicts of sparse rows."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from ..exact.linear import Elimination, Vector, add_multiple, combination, dot
+from ..exact.numbers import Number
+from ..graphs import Graph
+
+Matrix = dict[str, Vector]
+
+
+def structural_covariance(
+    graph: Graph,
+    weights: Mapping[str, Vector],
+    errors: Mapping[str, Vector],
+    *,
+    variances: Mapping[str, Number] | None = None,
+    order: Sequence[str] | None = None,
+) -> Matrix:
+    """The covariance of X = weights X + e, on all the nodes, where e has the symmetric covariance `errors`.
+
+    `weights[child][parent]` must respect `order`, by default the graph's topological order. A node in `variances`
+    gets that variance, in place of the one that its error's variance would give.
+    """
+    covariance: Matrix = {}
+    # with_errors[u][v] is the covariance of X_u with e_v, and by_error its transpose, for the v that are yet to come.
+    with_errors: Matrix = {}
+    by_error: Matrix = {}
+    for node in order or graph.topological_order():
+        into = weights.get(node, {})
+        with_own_error = by_error.pop(node, {})
+        row = combination(into, covariance)
+        add_multiple(row, 1, with_own_error)
+        for other, value in row.items():
+            covariance[other][node] = value
+        if variances is not None and node in variances:
+            row[node] = variances[node]
+        else:
+            row[node] = dot(into, row) + dot(into, with_own_error) + errors[node][node]
+        covariance[node] = row
+        shared = combination(into, with_errors)
+        add_multiple(shared, 1, errors.get(node, {}))
+        with_errors[node] = {other: value for other, value in shared.items() if other not in covariance}
+        for other, value in with_errors[node].items():
+            by_error.setdefault(other, {})[node] = value
+    return covariance
+
+
+def restricted(row: Vector, names: Iterable[str]) -> Vector:
+    return {name: row[name] for name in names if name in row}
+
+
+def regressions(covariance: Matrix, targets: Iterable[str], given: Sequence[str]) -> Matrix:
+    """The coefficients of each target on the given variables."""
+    if not given:
+        return {target: {} for target in targets}
+    elimination = Elimination(covariance, given)
+    return {target: elimination.solve(restricted(covariance[target], given)) for target in targets}
+
+
+def conditional_covariance(
+    covariance: Matrix, rows: Iterable[str], columns: Sequence[str], given: Sequence[str]
+) -> Matrix:
+    return {
+        u: {v: value for v in columns if (value := covariance[u].get(v, 0) - dot(coefficients, covariance[v]))}
+        for u, coefficients in regressions(covariance, rows, given).items()
+    }

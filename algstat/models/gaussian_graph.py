@@ -1,0 +1,150 @@
+"""The Gaussian model of a maximal ancestral graph (Richardson and Spirtes, 2002, section 8)."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+from ..answers import Evidence
+from ..exact.linear import Elimination, add_multiple, combination, transposed
+from ..exact.numbers import Number
+from ..exact.truncated import sqrt
+from ..graphs import Graph, Independence
+from ..graphs.separation import blanket
+from .ancestral import AncestralModel
+from .base import Model
+from .charts import Equations, Patch
+from .covariance import Matrix, regressions
+from .edge_chart import EdgeChart, edge_point
+from .spaces import CorrelationSpace, Key, Point, State
+from .spaces.correlations import is_diagonal
+from .statements import IndependenceModel
+
+
+class GaussianEdgeModel(IndependenceModel):
+    """A Gaussian model that is a manifold, with one coordinate for each edge of its graph."""
+
+    graph: Graph
+    markov: str | None = None
+    # The linear system that the user wrote, where it is not `graph` but its points all lie in the model.
+    system: Graph | None = None
+
+    def _identify(self, covariance: State) -> tuple[list[Number], dict[str, Number]]:
+        """The edges' values and the diagonal that give `covariance`: rational functions, defined off the model too."""
+        raise NotImplementedError
+
+    def _chart(self, diagonal: dict[str, Number] | None) -> EdgeChart:
+        return EdgeChart(self.graph, self.markov, diagonal, standardised=self.markov is None)
+
+    @cached_property
+    def chart(self) -> EdgeChart:  # type: ignore[override]
+        return self._chart(None)
+
+    def parameters_of(self, state: State) -> list[Number]:
+        """An inverse of `chart`, up to the variables' scales, that is defined near the model."""
+        chart = self.chart
+        inverted = set(chart.lined if self.markov != "type3" else ())
+        diagonal = self._identify(state)[1]
+        scale = {v: sqrt(value) if v in inverted else 1 / sqrt(value) for v, value in diagonal.items()}
+        return self._identify({u: {v: x * scale[u] * scale[v] for v, x in row.items()} for u, row in state.items()})[0]
+
+    def _project(self, state: State) -> State:
+        values, diagonal = self._identify(state)
+        return self._chart(diagonal)(values)
+
+    def patch(self, point: Point) -> Patch:
+        centre, diagonal = self._identify(point.state)
+        evidence = Evidence("the edge weights are a rational chart with a rational inverse")
+        return Patch(evidence, self.equations, self._chart(diagonal), centre, self._project)
+
+    def point(self, parameters: Any = None) -> Point:
+        """The exact covariance with these edge weights, such as `{"X -> Z": 0.3}`; other edges have weight zero.
+
+        `"X <-> X"` is the variance of the error of X, by default one. An undirected edge's weight is minus an entry
+        of the errors' inverse covariance, whose diagonal is then what `"X <-> X"` sets.
+        """
+        return edge_point(self.space, self.system or self.graph, parameters, self.markov)
+
+    def known_dimension(self) -> int:
+        return len(self.graph.edges)
+
+    def free_coordinates(self, space: Any) -> Iterable[Key]:
+        return (space.pair(u, v) for u, _, v in self.graph.edges)
+
+    def tangent_coordinates(self, point: Point, space: Any) -> frozenset[Key] | None:
+        return frozenset(self.free_coordinates(space)) if is_diagonal(point.state) else None
+
+
+class GaussianAncestralModel(GaussianEdgeModel, AncestralModel):
+    """Regress each node on its parents. The residuals of nodes that are not adjacent are then uncorrelated."""
+
+    space: CorrelationSpace
+
+    @cached_property
+    def _parents(self) -> dict[str, tuple[str, ...]]:
+        """In topological order, with the undirected part first."""
+        parents: dict[str, list[str]] = {node: [] for node in self.graph.topological_order()}
+        for u, arrow, v in self.graph.edges:
+            if arrow == "->":
+                parents[v].append(u)
+        return {node: tuple(found) for node, found in parents.items()}
+
+    def _missing_edges(self) -> Iterator[tuple[str, list[str]]]:
+        """Each node, with the earlier ones that are not adjacent to it."""
+        order = list(self._parents)
+        for position, node in enumerate(order):
+            adjacent = self.graph.adjacencies(node)
+            yield node, [other for other in order[:position] if other not in adjacent]
+
+    @cached_property
+    def _missing(self) -> list[tuple[str, list[str]]]:
+        return list(self._missing_edges())
+
+    def _statements(self) -> Iterator[Independence]:
+        """Each missing edge, given the later node's Markov blanket within the pair's anterior set."""
+        graph = self.graph
+        for node, earlier in self._missing_edges():
+            groups: dict[frozenset[str], list[str]] = {}
+            if graph.spouses(node):
+                for other in earlier:
+                    groups.setdefault(blanket(graph, node, graph.anterior((node, other))), []).append(other)
+            elif earlier:
+                groups[graph.adjacencies(node) - graph.children(node)] = earlier
+            yield from (Independence(node, others, given) for given, others in groups.items())
+
+    def _system(self, covariance: State) -> tuple[Matrix, Matrix]:
+        """The weights, and the residuals' covariance, which is inverted on the undirected part."""
+        weights = {node: regressions(covariance, [node], parents)[node] for node, parents in self._parents.items()}
+        negated = {node: {parent: -weight for parent, weight in row.items()} for node, row in weights.items()}
+        onto_children = transposed(negated.items())
+        errors = {}
+        for node in weights:
+            with_variables = combination(negated[node], covariance)
+            add_multiple(with_variables, 1, covariance[node])
+            errors[node] = dict(with_variables)
+            for other in with_variables.keys() & onto_children.keys():
+                add_multiple(errors[node], with_variables[other], onto_children[other])
+        if lined := self.chart.lined:
+            for node, row in Elimination(covariance, lined).inverse().items():
+                errors[node] = {other: value for other, value in errors[node].items() if other not in lined} | row
+        return weights, errors
+
+    def equations(self, state: State) -> Iterator[Number]:
+        errors = self._system(state)[1]
+        return (errors[node].get(other, 0) for node, earlier in self._missing for other in earlier)
+
+    def equations_on(self, other: Model) -> Equations | None:
+        # One pass over the residuals costs less than sorting out which statements the other model shares.
+        return None
+
+    def violation(self, point: Point) -> str | None:
+        if is_diagonal(point.state) or not any(self.equations(point.state)):
+            return None
+        return super().violation(point)
+
+    def _identify(self, covariance: State) -> tuple[list[Number], dict[str, Number]]:
+        weights, errors = self._system(covariance)
+        values = [
+            weights[v].get(u, 0) if arrow == "->" else errors[v].get(u, 0) * (-1 if arrow == "--" else 1)
+            for u, arrow, v in self.graph.edges
+        ]
+        return values, {node: (errors if self.graph.neighbours(node) else covariance)[node][node] for node in weights}

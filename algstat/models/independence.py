@@ -1,0 +1,106 @@
+"""One independence as equations and as polynomials, for Gaussians and for tables."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+import sympy
+
+from ..errors import LimitError
+from ..exact.numbers import Number
+from ..exact.polynomials import MAX_TERMS, PolynomialRing, determinant
+from ..graphs import Independence
+from ..notation.symbols import rho
+from .constraints import Constraint
+from .covariance import conditional_covariance
+from .factors import Distribution
+from .spaces import Space, State, TableSpace
+
+MAX_MINOR = 10
+MAX_POLYNOMIAL_CELLS = 2**12
+
+
+def residuals(state: State, statement: Independence) -> Iterable[Number]:
+    """Numbers that all vanish exactly where the statement holds, and have independent gradients there."""
+    left, right, given = statement.left, statement.right, statement.given
+    if isinstance(state, Distribution):
+        table = state.margin(statement.variables).aligned(statement.variables)
+        rows, columns = math.prod(table.shape[: len(left)]), math.prod(table.shape[len(left) :][: len(right)])
+        p = table.reshape(rows, columns, -1, *table.shape[len(statement.variables) :])
+        minors = p[:1, :1] * p[1:, 1:] - p[:1, 1:] * p[1:, :1]
+        return minors.reshape(-1, *minors.shape[3:])
+    if len(left) > len(right):
+        left, right = right, left
+    partial_covariance = conditional_covariance(state, left, right, given)
+    return [partial_covariance[u].get(v, 0) for u in left for v in right]
+
+
+def all_residuals(statements: Sequence[Independence], state: State) -> Iterator[Number]:
+    for statement in statements:
+        yield from residuals(state, statement)
+
+
+def constraints_of(space: Space, statement: Independence) -> Iterator[Constraint]:
+    if isinstance(space, TableSpace):
+        count, terms = (
+            space.codimension(statement),
+            2 * (space.cells(space.variables) // space.cells(statement.variables)) ** 2,
+        )
+        yield Constraint(statement, partial(_quadrics, space, statement, count * terms), count=count, terms=terms)
+        return
+    given = tuple(sorted(statement.given, key=space.variables.index))
+    for u in statement.left:
+        for v in statement.right:
+            pair = Independence(*sorted((u, v), key=space.variables.index), given)
+            terms = math.factorial(min(len(given), MAX_MINOR) + 1)
+            yield Constraint(pair, partial(_minor, pair), terms=terms, compact=partial(_determinant, pair))
+
+
+def _submatrix(pair: Independence) -> list[list[sympy.Expr]]:
+    return [[sympy.S.One if u == v else rho(u, v) for v in pair.right + pair.given] for u in pair.left + pair.given]
+
+
+def _determinant(pair: Independence) -> sympy.Basic:
+    return sympy.Determinant(sympy.ImmutableMatrix(_submatrix(pair)))
+
+
+def _minor(pair: Independence) -> list[sympy.Expr]:
+    if len(pair.given) >= MAX_MINOR:
+        raise LimitError(
+            f"The polynomial of {pair} is too large to expand: it is a determinant of size {len(pair.given) + 1}, "
+            f"and the limit is {MAX_MINOR}. Its `.compact` form is the determinant; comparisons need neither."
+        )
+    matrix = _submatrix(pair)
+    ring = PolynomialRing(dict.fromkeys(entry for row in matrix for entry in row if entry.is_Symbol))
+    return [ring.expression(determinant([[ring.generators.get(entry, ring(1)) for entry in row] for row in matrix]))]
+
+
+def cell_ring(space: TableSpace, terms: int = 0) -> PolynomialRing:
+    """Polynomials in the cell probabilities, unless they would be too large."""
+    if space.dimension >= MAX_POLYNOMIAL_CELLS or terms > MAX_TERMS:
+        raise LimitError(
+            f"These polynomials in {space.dimension + 1:,} cell probabilities are too large to expand: the limits are "
+            f"{MAX_POLYNOMIAL_CELLS:,} cells and {MAX_TERMS:,} terms. Use constraints('marginal'), or their statements."
+        )
+    return PolynomialRing(space.polynomial_coordinates)
+
+
+def _quadrics(space: TableSpace, statement: Independence, terms: int) -> list[sympy.Expr]:
+    ring = cell_ring(space, terms)
+    return [ring.expression(q) for q in residuals(space.state(list(ring.generators.values())), statement)]
+
+
+def strength(state: State, statement: Independence) -> str:
+    """How far a statement is from holding, in words."""
+    if isinstance(state, Distribution):
+        floats, left, right = state.mapped(float), statement.left, statement.right
+        joint = floats.margin(statement.variables)
+        gap = joint.combined(joint.summed(left) * joint.summed(right).conditional(left), np.subtract)
+        exact = max(abs(value) for value in residuals(state, statement))
+        return f"the cells of that margin are off by up to {float(np.abs(gap.array).max()) or float(exact):.3g}"
+    names = statement.left + statement.right
+    rest = conditional_covariance(state, names, names, statement.given)
+    u, v = next((u, v) for u in statement.left for v in statement.right if v in rest[u])
+    square = float(rest[u][v] ** 2 / (rest[u][u] * rest[v][v]))
+    return f"the {'partial ' * bool(statement.given)}correlation of {u} and {v} has size {math.sqrt(square):.3g}"

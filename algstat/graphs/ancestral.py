@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING
 
 from ..answers import Answer, Evidence
 from ..errors import GraphError, LimitError
-from .edges import HEAD, TAIL, Edge, Triple, arrow_with
+from .edges import HEAD, MAX_EDGES, TAIL, Edge, Triple, arrow_with
 from .names import written
 from .separation import connecting_path
-from .structure import MAX_EDGES, closure
+from .structure import closure
 
 if TYPE_CHECKING:
     from .graph import Graph

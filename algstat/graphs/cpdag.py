@@ -84,12 +84,12 @@ class _Orientation:
         """Apply the rules to the lines at `touched` nodes, and then wherever an arrow is new."""
         adjacent, waiting = self.skeleton._marks, dict.fromkeys(touched)
         while waiting:
-            node, _ = waiting.popitem()
-            for other in adjacent[node]:
-                for u, v in (node, other), (other, node):
-                    if self.is_line(u, v) and self._is_forced(u, v):
-                        self.arrows.add((u, v))
-                        waiting[u] = waiting[v] = None
+            directions = dict.fromkeys(way for u in waiting for v in adjacent[u] for way in ((u, v), (v, u)))
+            waiting.clear()
+            for u, v in directions:
+                if self.is_line(u, v) and self._is_forced(u, v):
+                    self.arrows.add((u, v))
+                    waiting[u] = waiting[v] = None
 
     def adding(self, u: str, v: str) -> _Orientation:
         extended = _Orientation(self.skeleton, self.arrows | {(u, v)})

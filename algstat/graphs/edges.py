@@ -1,8 +1,12 @@
 """Edges, and the marks at their ends."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
+from ..errors import GraphError, LimitError
 from .names import written
+
+MAX_EDGES = 1_000_000
 
 TAIL, HEAD, CIRCLE = "-", ">", "o"
 
@@ -35,6 +39,30 @@ class Edge(NamedTuple):
 
     def __str__(self) -> str:
         return f"{written(self.u)} {self.arrow} {written(self.v)}"
+
+
+def normal_edges(edges: Iterable[Any], nodes: dict[str, None]) -> tuple[Edge, ...]:
+    """Distinct edges in normal form. Their ends are added to `nodes`."""
+    found: dict[Edge, None] = {}
+    for edge in edges:
+        try:
+            u, arrow, v = map(str, edge)
+        except (TypeError, ValueError):
+            raise GraphError(f"an edge is a triple such as ('a', '->', 'b'), not {edge!r}.") from None
+        nodes[u] = nodes[v] = None
+        if arrow in SYMMETRIC:
+            if v < u:
+                u, v = v, u
+        elif arrow in MIRRORED:
+            u, arrow, v = v, MIRRORED[arrow], u
+        elif arrow not in MARKS:
+            raise GraphError(f"{arrow!r} is not an arrow; use one of {', '.join([*MARKS, *MIRRORED])}.")
+        if u == v:
+            raise GraphError(f"{Edge(u, arrow, v)} is a cycle: an edge cannot join a node to itself.")
+        found[tuple.__new__(Edge, (u, arrow, v))] = None
+        if len(found) > MAX_EDGES:
+            raise LimitError(f"a graph may have at most {MAX_EDGES:,} edges.")
+    return tuple(found)
 
 
 def arrow_with(mark_at_u: str, mark_at_v: str) -> str:

@@ -26,7 +26,8 @@ def missing_edge_statement(mag: Graph, u: str, v: str) -> Independence:
     """The independence of two nodes that are not adjacent, given a minimal separator."""
     separator = minimal_separator(mag, [u], [v], (), mag._index)
     assert separator is not None
-    return Independence(*mag._ordered((u, v)), mag._ordered(separator))
+    left, right = mag._ordered((u, v))
+    return Independence(left, right, mag._ordered(separator))
 
 
 def unshielded_colliders(graph: Graph) -> Iterator[tuple[str, str, str]]:

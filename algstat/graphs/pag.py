@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import combinations
 from typing import TYPE_CHECKING
 
 from ..errors import GraphError, LimitError
@@ -28,7 +27,9 @@ Oracle = Callable[[str, str, str], bool]
 
 
 def _has_gap(marks: Marks, nodes: Iterable[str]) -> bool:
-    return any(b not in marks[a] for a, b in combinations(nodes, 2))
+    """Whether two of `nodes` are not adjacent."""
+    nodes = set(nodes)
+    return any(len(nodes.difference(marks[a])) > 1 for a in nodes)
 
 
 def _local_mark(marks: Marks, b: str, c: str) -> str:
@@ -107,14 +108,16 @@ def _close(marks: Marks, is_collider: Oracle, touched: Iterable[str]) -> None:
 
     while waiting:
         while waiting:
-            node, _ = waiting.popitem()
-            for other in marks[node]:
-                for b, c in (node, other), (other, node):
-                    if marks[c][b] == CIRCLE and (mark := _local_mark(marks, b, c)) != CIRCLE:
-                        put(b, c, mark)
+            # In rounds, so that a node with many edges is looked at once for many changes.
+            ends = dict.fromkeys(end for u in waiting for v in marks[u] for end in ((u, v), (v, u)))
+            waiting.clear()
+            for b, c in ends:
+                if marks[c][b] == CIRCLE and (mark := _local_mark(marks, b, c)) != CIRCLE:
+                    put(b, c, mark)
         circles = _circles(marks)
+        parents = {y: [q for q in marks[y] if marks[y][q] == TAIL and marks[q][y] == HEAD] for y in marks}
         for b, y in circles:
-            for q in marks[b]:
+            for q in (q for q in parents[y] if marks[b].get(q) == HEAD):
                 if x := discriminating_start(marks, [q], b, y):
                     collider = is_collider(x, b, y)
                     put(b, y, HEAD if collider else TAIL)

@@ -32,7 +32,8 @@ def _visited(
     sources = set(sources)
     by_tail: set[str] = set()
     by_head: set[str] = set()
-    tails, heads = list(sources), []
+    tails = list(sources)
+    heads: list[str] = []
     while tails or heads:
         to_tail: list[str] = []
         to_head: list[str] = []

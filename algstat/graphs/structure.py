@@ -8,11 +8,10 @@ from types import MappingProxyType
 from typing import Any, NoReturn, Self
 
 from ..errors import GraphError, LimitError
-from .edges import MARKS, MIRRORED, SYMMETRIC, Edge, Marks, arrow_with
+from .edges import MARKS, Edge, Marks, arrow_with, normal_edges
 from .names import as_names, check_name, listed, written
 
 MAX_NODES = 50_000
-MAX_EDGES = 1_000_000
 MAX_LEVELS = 1_000_000
 
 Relation = Mapping[str, list[str]]
@@ -30,30 +29,6 @@ def closure(start: Iterable[str], *relations: Relation, within: Any = None) -> s
                     found.add(other)
                     stack.append(other)
     return found
-
-
-def _normal_edges(edges: Iterable[Any], nodes: dict[str, None]) -> tuple[Edge, ...]:
-    """Distinct edges in normal form. Their ends are added to `nodes`."""
-    found: dict[Edge, None] = {}
-    for edge in edges:
-        try:
-            u, arrow, v = map(str, edge)
-        except (TypeError, ValueError):
-            raise GraphError(f"an edge is a triple such as ('a', '->', 'b'), not {edge!r}.") from None
-        nodes[u] = nodes[v] = None
-        if arrow in SYMMETRIC:
-            if v < u:
-                u, v = v, u
-        elif arrow in MIRRORED:
-            u, arrow, v = v, MIRRORED[arrow], u
-        elif arrow not in MARKS:
-            raise GraphError(f"{arrow!r} is not an arrow; use one of {', '.join([*MARKS, *MIRRORED])}.")
-        if u == v:
-            raise GraphError(f"{Edge(u, arrow, v)} is a cycle: an edge cannot join a node to itself.")
-        found[tuple.__new__(Edge, (u, arrow, v))] = None
-        if len(found) > MAX_EDGES:
-            raise LimitError(f"a graph may have at most {MAX_EDGES:,} edges.")
-    return tuple(found)
 
 
 def _normal_levels(levels: Any) -> dict[str, int | tuple[str, ...]]:
@@ -99,7 +74,7 @@ class Structure:
 
     def _build(self, edges: Any, nodes: Any, latent: Any, selection: Any, levels: Any, kind: str | None) -> None:
         names = dict.fromkeys(as_names(nodes))
-        edges = _normal_edges(edges, names)
+        edges = normal_edges(edges, names)
         if len(names) > MAX_NODES:
             raise LimitError(f"the graph has {len(names):,} nodes; the limit is {MAX_NODES:,}.")
         for name in names:
@@ -345,7 +320,12 @@ class Structure:
 
     def replace(self, **changes: Any) -> Self:
         """The same nodes and edges, with another `latent`, `selection`, `levels` or `kind`."""
-        current = {"latent": self.latent, "selection": self.selection, "levels": self._levels, "kind": self.kind}
+        current: dict[str, Any] = {
+            "latent": self.latent,
+            "selection": self.selection,
+            "levels": self._levels,
+            "kind": self.kind,
+        }
         if unknown := changes.keys() - current.keys():
             raise GraphError(f"replace() takes {', '.join(current)}, not {listed(unknown)}.")
         return self.from_edges(self.edges, nodes=self.nodes, **(current | changes))

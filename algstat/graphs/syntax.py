@@ -37,7 +37,8 @@ _GRAPH = Grammar(
     """
     + _COMMON,
     _Actions(),
-    "Edges are ->, <-, <-> and --; statements end with ; or a new line; a name with spaces needs double quotes.",
+    "Edges are ->, <-, <-> and --; statements end with ; or a new line; a name with spaces needs double quotes. "
+    "parse_graph reads other formats.",
     # A final o is a circle only where another name follows: `a <-o b`, but `a <-obesity`.
     {"NAME": _NAME, "ARROW": r"(?:<-|--|o-)o(?=[ \t]+[^\s;#<→←↔-])|<->|o->|o--|-->|<--|---|->|<-|--|[→←↔]"},
 )

@@ -202,7 +202,7 @@ def test_the_codings(coding, forth, back, text):
         '"1" "2"\n"1" 0 1\n"2" 0 0',
         "1\t2\n0\t1\n0\t0",
         " 0.0e+00  1.0e+00 \n 0.0e+00  0.0e+00",
-        "name, 1, 2,\n1, 0, 1,\n2, 0, 0,",
+        "My matrix,,\nname, 1, 2,\n1, 0, 1,\n2, 0, 0,",
     ],
 )
 def test_a_matrix_as_people_save_it(text):
@@ -212,7 +212,8 @@ def test_a_matrix_as_people_save_it(text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("My matrix\n,a,b\na,0,1\nb,0,0", "no title"),
+        (",a,b\na,0,1\nb,0", "must be square"),
+        (",2,x\n1,0,1\n2,0,0", "differ in 1, x"),
         (",a,b\na,0,1\nc,0,0", "differ in b, c"),
         ("0,7\n0,0", "no edge in the ggm coding"),
         ("1,0\n0,0", "diagonal"),

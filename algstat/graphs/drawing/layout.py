@@ -49,7 +49,7 @@ class _Placement:
 
     def __init__(self, layers: Layers, *, downwards: bool) -> None:
         self.layers = layers
-        self.forwards, self.sideways = (1j, 1) if downwards else (1, 1j)
+        self.forwards, self.sideways = (1j, 1 + 0j) if downwards else (1 + 0j, 1j)
         reach = {slot: Capsule.around(slot).reach for slot in layers.row_of if isinstance(slot, str)}
         room = {slot: 2 * RADIUS + (2 * reach[slot] + 10 if downwards else 12) for slot in reach}
         room = {
@@ -57,10 +57,13 @@ class _Placement:
         }
         if len(reach) < 12:
             room = {slot: max(width, 46) for slot, width in room.items()}
-        self.across = layers.positions({slot: room.get(slot, 34 if len(reach) < 7 else 11) for slot in layers.row_of})
+        passage = 34 if len(reach) < 7 else 11
+        self.across = layers.positions(
+            {slot: room[slot] if isinstance(slot, str) else passage for slot in layers.row_of}
+        )
         # Half the thickness of each row, with a margin that no edge between rows enters.
         self.depth = [
-            RADIUS + CLEARANCE + 1 + (0 if downwards else max(reach.get(slot, 0) for slot in row))
+            RADIUS + CLEARANCE + 1 + (0 if downwards else max((reach[v] for v in row if isinstance(v, str)), default=0))
             for row in layers.rows
         ]
         self.along = [0.0]

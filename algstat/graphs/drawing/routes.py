@@ -75,7 +75,7 @@ class Router:
 
         first = iter([Curve.arc(way[0], way[-1], bulge)])
         bent = islice(clear(self._bent(ends, bulge)), _ROUTES_COMPARED)
-        tried = []
+        tried: list[tuple[float, Curve]] = []
         for curve in chain(clear(first), bent, islice(clear(self._taut(way, ends)), 1), [_rounded(way, 2)]):
             crowding = self._crowding(ports(curve), ends, marked)
             tried.append((crowding + 0.15 * len(tried) + 3 * (len(curve.pieces) > 1), curve))

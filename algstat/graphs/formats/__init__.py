@@ -16,7 +16,8 @@ from ..parsing import MAX_CHARACTERS, check_length
 from . import bif, bnlearn, dot, lavaan, matrices, tetrad
 from .recognise import recognise
 
-Reader, Writer = Callable[[str], Graph], Callable[[Graph], str]
+Reader = Callable[[str], Graph]
+Writer = Callable[[Graph], str]
 
 
 def _write_plain(graph: Graph) -> str:

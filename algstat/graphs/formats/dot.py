@@ -5,17 +5,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...errors import LimitError, ParseError
-from ..edges import CIRCLE, HEAD, MARKS, TAIL, Triple, arrow_with
+from ..edges import CIRCLE, HEAD, MARKS, MAX_EDGES, TAIL, Triple, arrow_with
 from ..graph import Graph
 from ..names import BARE_NAME
 from ..parsing import Grammar, error_at
-from ..structure import MAX_EDGES
 
 MAX_NESTING = 50
 
 _STRING = r'"(?:[^"\\]|\\[\s\S])*"'
 COMMENT = r"\/\/[^\n]*|#[^\n]*|\/\*[\s\S]*?\*\/"
-HEADER = r'(?:strict\s+)?(digraph|graph|dag|mag|pdag|pag)\b[^\S\n]*(?:"[^"\n]*"|[\w.]+)?\s*(?={)'
+HEADER = r'(?:strict\s+)?(digraph|graph|dag|mag|pdag|pag)\b[^\S\n]*+(?:"[^"\n]*"|[\w.]++)?\s*+(?={)'
 
 _LATENT = {"latent", "l", "unobserved", "u"}
 _SELECTED = {"selected", "s"}
@@ -197,10 +196,10 @@ def _levels(nodes: dict[str, Attributes]) -> dict[str, int]:
 
 def _read(text: str, *, is_dot: bool) -> Graph:
     header = re.match(rf"(?>\s+|{COMMENT})*+{HEADER}", text, re.IGNORECASE)
-    body = re.sub(r"[^\n]", " ", header[0]) + text[header.end() :] if header else text
+    body = _blank(header) + text[header.end() :] if header else text
+    statements = _GRAMMAR.parse(body)
     if stray := re.search(rf"^[^\S\n]*{HEADER}", re.sub(rf"{_STRING}|{COMMENT}", _blank, body), re.I | re.M):
         raise error_at(text, stray.start(1), "the header must come first, and once; make any title a # comment.")
-    statements = _GRAMMAR.parse(body)
     if header and (len(statements) > 1 or statements[0].arrows):
         raise ParseError("there is more text after the brace that closes the graph.")
     reader = _Reader(text, is_dot)

@@ -4,16 +4,18 @@ import csv
 import io
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import dropwhile
 from typing import Any
 
 from ...errors import GraphError, LimitError, ParseError
 from ..edges import MIRRORED, SYMMETRIC
 from ..graph import Graph
-from ..names import as_names, listed
+from ..names import as_names, check_name, listed
 from .tetrad import as_learned
 
 MAX_MATRIX_NODES = 5_000
 
+_SHAPE = "The matrix must be square, with any names in its first row and its first column."
 _REVERSED = {arrow: arrow for arrow in SYMMETRIC} | MIRRORED | {arrow: back for back, arrow in MIRRORED.items()}
 
 
@@ -106,6 +108,8 @@ def from_matrix(matrix: Any, coding: str, *, nodes: Any = None) -> Graph:
             entries = numpy.array(_aligned(list(entries), row_labels, labels))
         nodes = labels if nodes is None else nodes
     names = as_names([f"{chosen.prefix}{i + 1}" for i in range(len(entries))] if nodes is None else nodes)
+    for name in names:
+        check_name(name)
     if len(names) != len(entries) or isinstance(nodes, set | frozenset):
         raise GraphError(f"the matrix needs a list of {len(entries)} distinct names, in the order of its rows.")
 
@@ -144,7 +148,7 @@ def _number(cell: str) -> float | None:
 
 
 def _cells(text: str) -> list[tuple[int, list[str]]]:
-    """The rows that are not blank, each with its line number."""
+    """The rows of the table, each with its line number."""
     last = text.rstrip().rpartition("\n")[2].rpartition('"')[2] or text
     delimiter = next((mark for mark in ";\t," if mark in last.strip(" ")), " ")
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip(' \t;,"')]
@@ -157,7 +161,9 @@ def _cells(text: str) -> list[tuple[int, list[str]]]:
     for row in cells:
         while row and not row[-1]:
             row.pop()
-    return [(number, row) for (number, _), row in zip(lines, cells, strict=True)]
+    numbered = [(number, row) for (number, _), row in zip(lines, cells, strict=True)]
+    # A line with a single entry above a wider table is a title.
+    return list(dropwhile(lambda line: len(line[1]) == 1 and len(cells[-1]) > 2, numbered))
 
 
 def read_matrix(text: str, coding: str) -> Graph:
@@ -175,16 +181,17 @@ def read_matrix(text: str, coding: str) -> Graph:
     for number, row in body:
         if len(row) != width or width != len(body) + has_row_names:
             problem = f"line {number} has {len(row)} entries, in a matrix of {len(body)} rows of {width}"
-            raise ParseError(f"{problem}. It must be square, with at most a row and a column of names, and no title.")
+            raise ParseError(f"{problem}. {_SHAPE}")
         numbers.append([_number(cell) for cell in row[has_row_names:]])
         if None in numbers[-1]:
-            raise ParseError(f"line {number}: {row[has_row_names + numbers[-1].index(None)]!r} is not a number.")
+            cell = row[has_row_names + numbers[-1].index(None)]
+            raise ParseError(f"line {number}: {cell!r} is not a number. {_SHAPE}")
     if has_row_names:
         row_names = [row[0] for _, row in body]
         counted = row_names in ([str(start + i) for i in range(len(body))] for start in (0, 1))
         if names is None:
             names = row_names
-        elif not counted or sorted(row_names) == sorted(names):
+        elif not (counted and set(row_names).isdisjoint(names)):
             numbers = _aligned(numbers, row_names, names)
     return from_matrix(numbers, coding, nodes=names)
 

@@ -1,13 +1,13 @@
 """Sparse linear algebra. A vector is a dict that leaves out its zeros; a matrix is a dict or a list of rows."""
 
 import heapq
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
-from .numbers import Field, Number
+from ..budget import Budget
+from .numbers import Field, Number, PrimeField
 from .truncated import constant
 
-Key = TypeVar("Key", bound=Hashable)
 Vector = dict[Any, Number]
 
 
@@ -65,7 +65,10 @@ def _blocks(rows: Sequence[Vector]) -> Iterable[tuple[list[Vector], set[Any]]]:
         yield [rows[index] for index in block], columns
 
 
-def _dense(rows: Sequence[Vector], columns: Sequence[Any], field: Field) -> Any:
+def _dense(rows: Sequence[Vector], columns: Sequence[Any], field: Field, budget: Budget | None) -> Any:
+    if budget is not None:
+        cost = 1e-9 if isinstance(field, PrimeField) else 2e-8
+        budget.spend(len(rows) * len(columns) * (2e-7 + cost * min(len(rows), len(columns))))
     position = {column: index for index, column in enumerate(columns)}
     matrix = field.matrix(len(rows), len(columns))
     for i, row in enumerate(rows):
@@ -74,7 +77,7 @@ def _dense(rows: Sequence[Vector], columns: Sequence[Any], field: Field) -> Any:
     return matrix
 
 
-def row_reduce(rows: Sequence[Vector], field: Field) -> dict[Any, Vector]:
+def row_reduce(rows: Sequence[Vector], field: Field, budget: Budget | None = None) -> dict[Any, Vector]:
     """The reduced row echelon form, as a map from each pivot to its row. Smaller columns become pivots first."""
     reduced = {}
     for block, used in _blocks(rows):
@@ -83,19 +86,22 @@ def row_reduce(rows: Sequence[Vector], field: Field) -> dict[Any, Vector]:
             scale = 1 / field(block[0][columns[0]])
             reduced[columns[0]] = {column: block[0][column] * scale for column in columns}
             continue
-        echelon, rank = _dense(block, columns, field).rref()
+        echelon, rank = _dense(block, columns, field, budget).rref()
         for i in range(rank):
             row = {column: value for j, column in enumerate(columns) if (value := echelon[i, j])}
             reduced[next(iter(row))] = row
     return dict(sorted(reduced.items()))
 
 
-def pivots(rows: Sequence[Vector], field: Field) -> list[Any]:
+def pivots(rows: Sequence[Vector], field: Field, budget: Budget | None = None) -> list[Any]:
     """The pivots of `row_reduce`, without the cost of reading its rows."""
     found = []
     for block, used in _blocks(rows):
         columns = sorted(used)
-        echelon, rank = _dense(block, columns, field).rref()
+        if len(block) == 1:
+            found.append(columns[0])
+            continue
+        echelon, rank = _dense(block, columns, field, budget).rref()
         j = 0
         for i in range(rank):
             while not echelon[i, j]:
@@ -104,9 +110,9 @@ def pivots(rows: Sequence[Vector], field: Field) -> list[Any]:
     return sorted(found)
 
 
-def independent_rows(rows: Sequence[Vector], field: Field) -> list[int]:
+def independent_rows(rows: Sequence[Vector], field: Field, budget: Budget | None = None) -> list[int]:
     """The indices of a basis of the rows; earlier rows are preferred."""
-    return pivots(list(transposed(enumerate(rows)).values()), field)
+    return pivots(list(transposed(enumerate(rows)).values()), field, budget)
 
 
 class Elimination:

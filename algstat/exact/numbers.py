@@ -128,6 +128,15 @@ def to_sympy(value: Number) -> sympy.Expr:
     return sympy.sympify(value, strict=True)
 
 
+def sign(value: Number) -> int:
+    """The sign of a rational, or of a real algebraic SymPy number, exactly."""
+    if isinstance(value, sympy.Expr) and not value.is_Rational:
+        if sympy.minimal_polynomial(value, polys=True).is_monomial:
+            return 0
+        value = value.evalf(20, maxn=10_000, strict=True)
+    return 1 if value > 0 else -1 if value < 0 else 0
+
+
 def height(value: Number) -> int:
     """The number of bits in a rational."""
     return max(int(value.p).bit_length(), int(value.q).bit_length())

@@ -3,6 +3,7 @@
 from .base import Model
 from .constraints import Constraint, Constraints
 from .families import discrete, gaussian
+from .functions import probability, regression
 from .interactions import design_matrix
 from .loglinear import loglinear
 from .semialgebraic import semialgebraic
@@ -17,5 +18,7 @@ __all__ = [
     "discrete",
     "gaussian",
     "loglinear",
+    "probability",
+    "regression",
     "semialgebraic",
 ]

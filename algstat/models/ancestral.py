@@ -46,6 +46,10 @@ class AncestralModel(IndependenceModel):
     def _with_graph(self, graph: Graph) -> Self:
         return type(self)(self.space, graph.to_mag())
 
+    def without_edge(self, u: str, v: str) -> Model | None:
+        graph = self.graph.without_edges([(u, v)])
+        return type(self)(self.space, graph) if graph.is_maximal() else None
+
     def common_submodels(self, other: Model) -> Iterator[Model]:
         """Graphs on the common adjacencies: with the marks of one, and with the arrowheads of both."""
         if not isinstance(other, AncestralModel):

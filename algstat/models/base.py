@@ -12,11 +12,11 @@ import sympy
 from ..answers import Answer, Undecided
 from ..budget import DEFAULT_SECONDS
 from ..errors import ModelError
-from ..exact.numbers import Number, to_exact, to_sympy
+from ..exact.numbers import Number, sign, to_exact, to_sympy
 from ..graphs import Graph, Independence
 from ..notation.display import Displayed
 from ..notation.fragments import Equation, Fragment, Heading, Picture, Table
-from .charts import Chart, Equations, Patch
+from .charts import Chart, Equations, LiftedCone, Patch
 from .constraints import Constraints
 from .spaces import Key, Point, Space, State
 from .spaces.base import listed
@@ -83,7 +83,7 @@ class Model(Displayed, ABC):
 
     def violation(self, point: Point) -> str | None:
         """Which equation an exact point fails, and by how much; None if it satisfies them all."""
-        failed = next((value for value in self.equations(point.state) if value), None)
+        failed = next((value for value in self.equations(point.state) if sign(value)), None)
         return None if failed is None else f"an equation of the model misses zero by {to_sympy(failed).evalf(3)}"
 
     def implies(self, statement: Independence) -> bool:
@@ -112,6 +112,14 @@ class Model(Displayed, ABC):
 
     def shared_equations(self, other: "Model") -> Equations | None:
         """Equations that hold on both models."""
+        return None
+
+    def lifted_cone(self, point: Point) -> LiftedCone | None:
+        """The exact tangent cone at a singular point, where the family has a theorem for it."""
+        return None
+
+    def without_edge(self, u: str, v: str) -> "Model | None":
+        """The submodel of the same family whose graph does not join u and v."""
         return None
 
     def known_dimension(self) -> int | None:

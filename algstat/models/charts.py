@@ -58,3 +58,16 @@ class Patch:
     chart: Callable[[Sequence[Number]], State] | None = None
     centre: Sequence[Number] = ()
     project: Callable[[State], State] | None = None
+
+
+@dataclass(frozen=True)
+class LiftedCone:
+    """A tangent cone as a projection: the directions v for which some `hidden` numbers h satisfy the conditions.
+
+    `equations(v, h)` must vanish, and `slacks(h)` must not be negative.
+    """
+
+    evidence: Evidence
+    hidden: int
+    equations: Callable[[Sequence[Number], Sequence[Number]], Iterable[Number]]
+    slacks: Callable[[Sequence[Number]], Iterable[Number]]

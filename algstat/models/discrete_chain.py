@@ -65,6 +65,9 @@ class DiscreteChainModel(KernelModel, IndependenceModel):
         pairs = [(u, v) for u, _, v in self.graph.edges if v in nodes] + list(combinations(parents, 2))
         return cliques(Graph.from_edges((u, "--", v) for u, v in pairs), nodes + parents)
 
+    def without_edge(self, u: str, v: str) -> "DiscreteChainModel":
+        return DiscreteChainModel(self.space, self.graph.without_edges([(u, v)]), self.markov)
+
     def _statements(self) -> Iterator[Independence]:
         for component in self.components:
             yield from component.outside()

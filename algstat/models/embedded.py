@@ -9,14 +9,13 @@ import sympy
 
 from ..errors import LimitError, ModelError
 from ..exact.numbers import NoSquareRoot, Number, Rational
-from ..exact.truncated import Truncated, constant
+from ..exact.truncated import constant
 from ..graphs.names import listed
 from ..notation.symbols import Coordinate
 from .base import Model
 from .charts import Chart, Patch
 from .constraints import Constraints
 from .spaces import EuclideanSpace, Point, Space, State, TableSpace
-from .spaces.tables import is_uniform
 
 
 def in_one_space(first: Model, second: Model) -> tuple[Model, Model]:
@@ -53,6 +52,17 @@ def _difference(first: Space, second: Space) -> str:
     return f"{name} has {first.levels[name]} levels in the first model and {second.levels[name]} in the second."
 
 
+def plain_state(space: Space, state: State, is_polynomial: bool) -> State:
+    """A state as the values of the polynomial coordinates, or else of the log-linear parameters."""
+    if is_polynomial:
+        return dict(zip(space.polynomial_coordinates, space.values(state), strict=True))
+    # Logarithms are rational only as series at the uniform table.
+    if not space.is_origin(space.mapped(state, constant)):
+        raise NoSquareRoot
+    moved = space.displacement(state)
+    return {space.symbol(key): moved.get(key, Rational(0)) for key in space.keys()}
+
+
 class Embedded(Model):
     """A set in plain coordinates that are named `rho`, `prob` or `lam`, as a model of distributions."""
 
@@ -68,15 +78,7 @@ class Embedded(Model):
         return self.inner.definition
 
     def _plain(self, state: State) -> State:
-        if self.is_polynomial:
-            return dict(zip(self.space.polynomial_coordinates, self.space.values(state), strict=True))
-        # Logarithms are rational only as series at the uniform table.
-        base = self.space.mapped(state, constant)
-        if not is_uniform(base):
-            raise NoSquareRoot
-        moving = any(isinstance(value, Truncated) for value in self.space.entries(state))
-        moved = self.space.displacement(state) if moving else {}
-        return {self.space.symbol(key): moved.get(key, Rational(0)) for key in self.space.keys()}  # noqa: SIM118
+        return plain_state(self.space, state, self.is_polynomial)
 
     def _after(self, function: Callable[[State], Any], state: State) -> Any:
         return function(self._plain(state))
@@ -90,7 +92,7 @@ class Embedded(Model):
     def inner_point(self, point: Point) -> Point:
         if self.is_polynomial:
             return self.inner.space.point(dict(point), exact=point.is_exact)
-        if not is_uniform(point.state):
+        if not self.space.is_origin(point.state):
             raise ModelError(
                 "A set in log-linear parameters meets exact tables only at the uniform one. "
                 "Write it in cell probabilities, or with loglinear(...)."

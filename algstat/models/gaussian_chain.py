@@ -24,6 +24,9 @@ class GaussianChainModel(GaussianEdgeModel):
         self.components = tuple(components(graph))
         self.reading = f"Gaussian chain graph model ({NAMES[markov]})"
 
+    def without_edge(self, u: str, v: str) -> "GaussianChainModel":
+        return GaussianChainModel(self.space, self.graph.without_edges([(u, v)]), self.markov)
+
     def _statements(self) -> Iterator[Independence]:
         for component in self.components:
             yield from component.outside()

@@ -16,7 +16,6 @@ from .charts import Equations, Patch
 from .covariance import Matrix, regressions
 from .edge_chart import EdgeChart, edge_point
 from .spaces import CorrelationSpace, Key, Point, State
-from .spaces.correlations import is_diagonal
 from .statements import IndependenceModel
 
 
@@ -71,7 +70,7 @@ class GaussianEdgeModel(IndependenceModel):
         return (space.pair(u, v) for u, _, v in self.graph.edges)
 
     def tangent_coordinates(self, point: Point, space: Any) -> frozenset[Key] | None:
-        return frozenset(self.free_coordinates(space)) if is_diagonal(point.state) else None
+        return frozenset(self.free_coordinates(space)) if self.space.is_origin(point.state) else None
 
 
 class GaussianAncestralModel(GaussianEdgeModel, AncestralModel):
@@ -137,7 +136,7 @@ class GaussianAncestralModel(GaussianEdgeModel, AncestralModel):
         return None
 
     def violation(self, point: Point) -> str | None:
-        if is_diagonal(point.state) or not any(self.equations(point.state)):
+        if self.space.is_origin(point.state) or not any(self.equations(point.state)):
             return None
         return super().violation(point)
 

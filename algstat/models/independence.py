@@ -11,6 +11,7 @@ from ..errors import LimitError
 from ..exact.numbers import Number
 from ..exact.polynomials import MAX_TERMS, PolynomialRing, determinant
 from ..graphs import Independence
+from ..graphs.names import listed
 from ..notation.symbols import rho
 from .constraints import Constraint
 from .covariance import conditional_covariance
@@ -57,23 +58,28 @@ def constraints_of(space: Space, statement: Independence) -> Iterator[Constraint
             yield Constraint(pair, partial(_minor, pair), terms=terms, compact=partial(_determinant, pair))
 
 
-def _submatrix(pair: Independence) -> list[list[sympy.Expr]]:
-    return [[sympy.S.One if u == v else rho(u, v) for v in pair.right + pair.given] for u in pair.left + pair.given]
+def _submatrix(rows: Sequence[str], columns: Sequence[str]) -> list[list[sympy.Expr]]:
+    return [[sympy.S.One if u == v else rho(u, v) for v in columns] for u in rows]
+
+
+def minor(rows: Sequence[str], columns: Sequence[str]) -> sympy.Expr:
+    """An expanded minor of the correlation matrix."""
+    if len(rows) > MAX_MINOR:
+        raise LimitError(
+            f"The determinant on {listed(rows)} is too large to expand: its size is {len(rows)}, and the limit is "
+            f"{MAX_MINOR}. A constraint's `.compact` form is the determinant; comparisons need neither."
+        )
+    matrix = _submatrix(rows, columns)
+    ring = PolynomialRing(dict.fromkeys(entry for row in matrix for entry in row if entry.is_Symbol))
+    return ring.expression(determinant([[ring.generators.get(entry, ring(1)) for entry in row] for row in matrix]))
 
 
 def _determinant(pair: Independence) -> sympy.Basic:
-    return sympy.Determinant(sympy.ImmutableMatrix(_submatrix(pair)))
+    return sympy.Determinant(sympy.ImmutableMatrix(_submatrix(pair.left + pair.given, pair.right + pair.given)))
 
 
 def _minor(pair: Independence) -> list[sympy.Expr]:
-    if len(pair.given) >= MAX_MINOR:
-        raise LimitError(
-            f"The polynomial of {pair} is too large to expand: it is a determinant of size {len(pair.given) + 1}, "
-            f"and the limit is {MAX_MINOR}. Its `.compact` form is the determinant; comparisons need neither."
-        )
-    matrix = _submatrix(pair)
-    ring = PolynomialRing(dict.fromkeys(entry for row in matrix for entry in row if entry.is_Symbol))
-    return [ring.expression(determinant([[ring.generators.get(entry, ring(1)) for entry in row] for row in matrix]))]
+    return [minor(pair.left + pair.given, pair.right + pair.given)]
 
 
 def cell_ring(space: TableSpace, terms: int = 0) -> PolynomialRing:

@@ -20,7 +20,6 @@ from .graphoid import subsets
 from .kernels import Conditional, IntrinsicSets
 from .spaces import Key, Point, State, TableSpace
 from .spaces.base import as_array, listed, objects
-from .spaces.tables import is_uniform
 
 
 def _cells(space: TableSpace, names: Sequence[str], first: int) -> list[str]:
@@ -249,7 +248,7 @@ class KernelModel(Model):
     def patch(self, point: Point) -> Patch | None:
         if self.chart is None:
             return None
-        is_origin = is_uniform(point.state)
+        is_origin = self.space.is_origin(point.state)
         centre = [value for value, _ in self.chart.uniform()] if is_origin else self.parameters_of(point.state)
         evidence = Evidence("its kernels' parameters are a rational chart with a rational inverse")
         return Patch(evidence, self.equations, self.chart, centre, self._project)
@@ -262,7 +261,7 @@ class KernelModel(Model):
         return (key for block in blocks for names in block.interactions() for key in space.interaction(names))
 
     def tangent_coordinates(self, point: Point, space: Any) -> frozenset[Key] | None:
-        if self.chart is None or not is_uniform(point.state):
+        if self.chart is None or not self.space.is_origin(point.state):
             return None
         require_cells(self.chart.size)
         keys = frozenset(self.free_coordinates(space))

@@ -27,7 +27,6 @@ from .kernel_chart import Block, KernelModel, Potentials, ones
 from .loglinear_forms import zero_constraint
 from .spaces import Key, Point, State, TableSpace
 from .spaces.base import listed
-from .spaces.tables import is_uniform
 
 MAX_BINOMIAL_CELLS = 2**12
 
@@ -76,7 +75,7 @@ def from_zeros(space: TableSpace, zeros: dict[tuple[str, ...], set[Key]]) -> "Lo
     if zeros.keys() - {space.variables}:
         return LoglinearModel(space, zeros)
     ordinary = zeros.get(space.variables, set())
-    free = [key for key in space.keys() if key not in ordinary]  # noqa: SIM118
+    free = [key for key in space.keys() if key not in ordinary]
     present = {frozenset(space.variables[i] for i in key[1]) for key in free}
     hierarchical = HierarchicalModel(space, present)
     return hierarchical if hierarchical.known_dimension() == len(free) else OrdinaryModel(space, ordinary)
@@ -109,7 +108,7 @@ class LoglinearModel(Model):
             yield from (transformed[self.space.index(key, margin)] for key in keys)
 
     def violation(self, point: Point) -> str | None:
-        if is_uniform(point.state):
+        if self.space.is_origin(point.state):
             return None
         names = (self._symbol(key, margin) for margin, keys in self.zeros.items() for key in keys)
         floats = self.equations(self.space.point(point, exact=False).state)

@@ -98,6 +98,9 @@ class NestedModel(KernelModel):
             return Answer(True, Evidence("one graph is a subgraph of the other"))
         return self.ordinary.includes(other) if self._is_ordinary else None
 
+    def without_edge(self, u: str, v: str) -> Model:
+        return NestedModel(self.space, self.graph.without_edges([(u, v)]))
+
     def common_submodels(self, other: Model) -> Iterator[Model]:
         if isinstance(other, NestedModel | DiscreteAncestralModel):
             common = [edge for edge in self.graph.edges if _is_subgraph(Graph.from_edges([edge]), other.graph)]

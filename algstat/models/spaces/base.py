@@ -100,6 +100,9 @@ class Space(ABC):
     def _read(self, at: Any, convert: Callable[[Any], Number]) -> State:
         """The state that a user's point means. It is checked to lie in the space."""
 
+    @abstractmethod
+    def is_origin(self, state: State) -> bool: ...
+
     def checked(self, state: State) -> State:
         """The state, if it lies in the space; else `PointError`."""
         return state
@@ -163,6 +166,19 @@ class Space(ABC):
 
 def is_unlabelled(value: Any) -> bool:
     return isinstance(value, list | tuple | np.ndarray | sympy.MatrixBase)
+
+
+def has_floats(at: Any) -> bool:
+    """Whether a user's point has a number that may be rounded."""
+    if isinstance(at, Point):
+        return not at.is_exact
+    if hasattr(at, "to_numpy"):
+        at = at.to_numpy()
+    elif isinstance(at, Mapping):
+        at = list(at.values())
+    return is_unlabelled(at) and any(
+        isinstance(v, float | np.floating | sympy.Float) for v in as_array(at, "point").flat
+    )
 
 
 def as_array(value: Any, what: str) -> np.ndarray:

@@ -14,14 +14,10 @@ import sympy
 
 from ...errors import PointError
 from ...exact.linear import Elimination
-from ...exact.numbers import NoSquareRoot, Number, Rational, field_sqrt, to_float, to_sympy
+from ...exact.numbers import NoSquareRoot, Number, Rational, field_sqrt, to_exact, to_float, to_sympy
 from ...exact.truncated import constant, sqrt, sqrt_ratio
 from ...notation.symbols import Coordinate, rho
 from .base import ROUNDING, Key, Point, Space, State, as_array, converted, listed, objects
-
-
-def is_diagonal(covariance: State) -> bool:
-    return all(len(row) == 1 for row in covariance.values())
 
 
 def is_positive_definite(covariance: State) -> bool:
@@ -40,6 +36,19 @@ def _standardised(covariance: State) -> State:
         }
     except NoSquareRoot:
         return covariance
+
+
+def _rationalised(covariance: State) -> State:
+    """A rescaling of a matrix of SymPy numbers that makes a spanning forest of its entries rational."""
+    scale: dict[str, Number] = {}
+    for root in covariance:
+        pending = [] if root in scale else [root]
+        scale.setdefault(root, 1 / sympy.sqrt(covariance[root][root]))
+        for u in pending:
+            for v in covariance[u].keys() - scale.keys():
+                scale[v] = 1 / abs(covariance[u][v] * scale[u])
+                pending.append(v)
+    return {u: {v: to_exact(x * scale[u] * scale[v]) for v, x in row.items()} for u, row in covariance.items()}
 
 
 class CorrelationSpace(Space):
@@ -92,6 +101,9 @@ class CorrelationSpace(Space):
     def state(self, values: Sequence[Number]) -> State:
         return self._matrix([values[0] * 0 + 1 if len(values) else Rational(1)] * len(self.variables), values)
 
+    def is_origin(self, state: State) -> bool:
+        return all(len(row) == 1 for row in state.values())
+
     def mapped(self, state: State, function: Callable[[Number], Number]) -> State:
         return {u: {v: function(value) for v, value in row.items()} for u, row in state.items()}
 
@@ -140,8 +152,11 @@ class CorrelationSpace(Space):
         return state
 
     def standardised(self, point: Point) -> Point:
-        """The same distribution up to scale, with unit variances if that keeps it rational."""
-        if not point.is_rational or all(row[u] == 1 for u, row in point.state.items()):
+        """The same distribution up to scale: rational if a scaling makes it so, with unit variances if they do."""
+        if not point.is_rational:
+            rational = Point(self, _rationalised(point.state))
+            return self.standardised(rational) if rational.is_rational else point
+        if all(row[u] == 1 for u, row in point.state.items()):
             return point
         return Point(self, _standardised(point.state))
 

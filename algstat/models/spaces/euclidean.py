@@ -45,6 +45,9 @@ class EuclideanSpace(Space):
     def state(self, values: Sequence[Number]) -> State:
         return dict(zip(self.variables, values, strict=True))
 
+    def is_origin(self, state: State) -> bool:
+        return not any(state.values())
+
     def mapped(self, state: State, function: Callable[[Number], Number]) -> State:
         return {symbol: function(value) for symbol, value in state.items()}
 

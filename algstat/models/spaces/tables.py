@@ -24,10 +24,6 @@ from ..interactions import from_effects, to_effects
 from .base import ROUNDING, Key, Point, Space, State, as_array, converted, is_unlabelled, listed, objects
 
 
-def is_uniform(state: Distribution) -> bool:
-    return all(value == factor.array.flat[0] for factor in state.factors for value in factor.array.flat)
-
-
 def _is_kind(symbol: Any, kind: str) -> bool:
     return isinstance(symbol, Coordinate) and symbol.kind == kind
 
@@ -127,6 +123,9 @@ class TableSpace(Space):
     def state(self, values: Sequence[Number]) -> State:
         return Distribution.of_table(self.variables, objects(values).reshape(self.shape))
 
+    def is_origin(self, state: State) -> bool:
+        return all(value == factor.array.flat[0] for factor in state.factors for value in factor.array.flat)
+
     def mapped(self, state: State, function: Callable[[Number], Number]) -> State:
         return state.mapped(function)
 
@@ -158,7 +157,7 @@ class TableSpace(Space):
         """A direction may also be a change of the cell probabilities, which must sum to zero."""
         if is_unlabelled(direction) and as_array(direction, "direction").size == self.dimension + 1:
             self.require_order("direction")
-        elif not (hasattr(direction, "keys") and any(_is_kind(symbol, "prob") for symbol in direction.keys())):  # noqa: SIM118
+        elif not (hasattr(direction, "keys") and any(_is_kind(symbol, "prob") for symbol in direction.keys())):
             return super().direction(direction, point)
         change = converted(self._cells(direction), lambda value: to_sympy(to_exact(value)))
         if change.sum() != 0:

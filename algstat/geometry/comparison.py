@@ -1,0 +1,226 @@
+"""Comparing two models near a point."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import sympy
+
+from ..answers import Answer, Evidence, Undecided
+from ..budget import DEFAULT_SECONDS, Budget
+from ..models import Model, Point
+from ..models.embedded import in_one_space
+from ..notation.display import Displayed
+from ..notation.fragments import Fragment
+from . import explanation, singular
+from .contact import Contact, Search
+from .discrepancy import discrepancy
+from .manifolds import Manifold, Meeting, meet, smooth_germ
+from .membership import locate
+from .tangents import cone_at, smoothness_at
+from .witness import find_witness
+from .work import Work
+
+Order = int | Fraction | float | Undecided
+Polynomials = dict[sympy.Symbol, sympy.Expr]
+
+
+def compare(a: Model, b: Model, at: Any = None, *, seed: int = 0, budget: float = DEFAULT_SECONDS) -> "Comparison":
+    """How alike two models are near a point of both: by default complete independence, or the origin.
+
+    `at` is a matrix, a table, coordinates, or an irreducible model, which means a generic point of it. Each answer is
+    proved, or rests on a random test with a stated error bound, or is `Undecided`. It is worked out when first read,
+    with `budget` nominal seconds of work.
+
+    >>> from algstat import gaussian
+    >>> c = compare(gaussian("1 -> 2 <- 3; 2 -> 4 <- 3"), gaussian("1 -> 2 <-> 3 <-> 4; 2 -> 4"))
+    >>> c.order, c.overlap, c.discrepancy
+    (3, True, {rho(1, 4): -rho(1, 2)*rho(2, 3)*rho(3, 4)})
+    """
+    a, b = in_one_space(a, b)
+    Budget(budget)
+    point, doubt = locate(at, a, b, seed=seed)
+    return Comparison(a, b, point, at if isinstance(at, Model) else None, seed, budget, doubt)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Displayed):
+    """The result of `compare`. `submodel` is the model of which `point` is a generic point, if it is one."""
+
+    a: Model
+    b: Model
+    point: Point
+    submodel: Model | None
+    seed: int
+    budget: float
+    _doubt: Evidence | Undecided | None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_manifolds", "_meeting")}
+
+    def _ask(self, question: str, task: Any) -> Any:
+        """Each question has its own budget and random numbers, so no answer depends on what was read before."""
+        if isinstance(self._doubt, Undecided):
+            return self._doubt
+        work = Work(question, self.point, self.a, self.b, seed=self.seed, budget=self.budget)
+        return work.attempt(lambda: task(work))
+
+    @cached_property
+    def _manifolds(self) -> tuple[Manifold, Manifold] | None:
+        def both(work: Work) -> tuple[Manifold, Manifold] | None:
+            first = smooth_germ(self.a, self.point, work)
+            second = first and smooth_germ(self.b, self.point, work)
+            return (first, second) if first and second else None
+
+        found = self._ask("smoothness", both)
+        return None if isinstance(found, Undecided) else found
+
+    @cached_property
+    def _orders(self) -> tuple[tuple[Order, Evidence | None], ...]:
+        found = (self._ask(f"order {side}", lambda work, side=side: self._order_from(side, work)) for side in (0, 1))
+        return tuple((result, None) if isinstance(result, Undecided) else result for result in found)
+
+    def _order_from(self, side: int, work: Work) -> tuple[Order, Evidence | None]:
+        """The order of the distance from one model to the other."""
+        models, point = (self.a, self.b), self.point
+        source, target = models[side], models[1 - side]
+        if included := target.includes(source):
+            return math.inf, included.evidence
+        axes = (
+            [model.tangent_coordinates(point, point.space) for model in (source, target)]
+            if point.is_rational
+            else [None]
+        )
+        if None not in axes and not axes[0] <= axes[1]:  # type: ignore[operator]
+            return 1, Evidence("one tangent space has a coordinate axis that the other lacks")
+        if self._manifolds is None:
+            return singular.one_sided_order(source, target, point, work.budget, work.seed)
+        own, other = self._manifolds[side], self._manifolds[1 - side]
+        if own.dimension > other.dimension:
+            found: Contact | Undecided = Contact(1, Evidence("one model has the larger dimension"))
+        else:
+            found = Search(own.germ(work), other.equations_on(own), work, is_finite=included is not None).run()
+        if isinstance(found, Undecided):
+            if included is not None:
+                return found, None
+            order, evidence = singular.one_sided_order(source, target, point, work.budget, work.seed)
+            return (
+                Undecided(found.reason, found.lower, order.upper, order.estimate)
+                if isinstance(order, Undecided)
+                else order
+            ), evidence
+        return found.order, self._given_smoothness(found.evidence)
+
+    def _given_smoothness(self, evidence: Evidence) -> Evidence:
+        return Evidence.joined([evidence, *(m.evidence for m in self._manifolds or () if not m.evidence.is_proof)])
+
+    @property
+    def one_sided(self) -> tuple[Order, Order]:
+        """The orders of the distance from a to b, and from b to a; infinite where one lies in the other."""
+        return self._orders[0][0], self._orders[1][0]
+
+    @property
+    def order(self) -> Order:
+        """The largest c for which the models are c-near-equivalent: within O(ε^c) of each other in an ε-ball."""
+        known = [order for order in self.one_sided if not isinstance(order, Undecided)]
+        open_ended = [order for order in self.one_sided if isinstance(order, Undecided)]
+        lower = min((order.lower or 1 for order in open_ended), default=math.inf)
+        if known and min(known) <= lower:
+            return min(known)
+        uppers = [*known, *(order.upper for order in open_ended if order.upper is not None)]
+        estimates = [order.estimate for order in open_ended if order.estimate is not None]
+        upper = min(uppers, default=math.inf)
+        return Undecided(
+            open_ended[0].reason, lower, None if upper == math.inf else upper, min(estimates, key=float, default=None)
+        )
+
+    @cached_property
+    def _meeting(self) -> Meeting | Undecided:
+        assert self._manifolds is not None
+        for side, (order, evidence) in enumerate(self._orders):
+            if isinstance(order, int) and order > 1 and evidence is not None:
+                own, other = self._manifolds[side], self._manifolds[1 - side]
+                return Meeting(own.locus, own.dimension, other.equations_on(own), Contact(order, evidence))
+        first, second = self._manifolds
+        return self._ask("overlap", lambda work: meet(first, second, work))
+
+    @cached_property
+    def _overlap(self) -> Answer | Undecided:
+        for order, evidence in self._orders:
+            if evidence is not None and order == math.inf:
+                return Answer(False, Evidence("one model lies in the other near the point", evidence.error_bound))
+        if self._manifolds is not None and isinstance(self._meeting, Meeting):
+            contact = self._meeting.contact
+            if contact.order == math.inf:
+                return Answer(False, self._given_smoothness(contact.evidence))
+            method = f"along a direction tangent to both, the models part at order {contact.order}"
+            return Answer(True, self._given_smoothness(Evidence(method, contact.evidence.error_bound)))
+        found = self._ask(
+            "real overlap", lambda work: singular.overlap(self.a, self.b, self.point, work.budget, work.seed)
+        )
+        return self._meeting if isinstance(found, Undecided) and self._manifolds is not None else found  # type: ignore[return-value]
+
+    @property
+    def overlap(self) -> bool | Undecided:
+        """Whether some direction lies in both tangent cones but not in that of the intersection."""
+        return self._overlap if isinstance(self._overlap, Undecided) else self._overlap.holds
+
+    @cached_property
+    def witness(self) -> Polynomials | Undecided | None:
+        """Such a direction, without its zero coordinates; None if there is no overlap."""
+        if isinstance(self._overlap, Undecided):
+            return self._overlap
+        if not self._overlap or self._overlap.witness is not None:
+            return self._overlap.witness
+        meeting, preferred = self._meeting, self.a.free_coordinates(self.point.space)
+        assert isinstance(meeting, Meeting)
+        return self._ask("witness", lambda work: find_witness(meeting, self.point, preferred, work))
+
+    @cached_property
+    def discrepancy(self) -> Polynomials | Undecided:
+        """For each normal coordinate, the terms of degree `order` in its value on a less its value on b.
+
+        The symbols stand for the tangent coordinates' displacements from the point. Coordinates with no such term are
+        left out. At order 1 these are the linear constraints that differ.
+        """
+        order = self.order
+        if isinstance(order, Undecided):
+            return order
+        if order == math.inf:
+            return {}
+        if self._manifolds is None:
+            return Undecided("the discrepancy is defined where both models are smooth at a rational point")
+        first, second = self._manifolds
+        return self._ask("discrepancy", lambda work: discrepancy(first, second, int(order), work))
+
+    @cached_property
+    def smooth(self) -> tuple[Answer | Undecided, ...]:
+        """Whether each model is a manifold without boundary near the point."""
+        if self._manifolds is not None:
+            return tuple(Answer(True, manifold.evidence) for manifold in self._manifolds)
+        return tuple(
+            self._ask("smooth", lambda work, m=m: smoothness_at(m, self.point, work)) for m in (self.a, self.b)
+        )
+
+    @cached_property
+    def intersection_cone(self) -> Any:
+        """The tangent cone of the intersection, with its `.components`."""
+        return self._ask("intersection", lambda work: cone_at(self.a & self.b, self.point, work))
+
+    @property
+    def evidence(self) -> dict[str, Evidence | None]:
+        """What `"a to b"`, `"b to a"` and `"overlap"` rest on; None where they are undecided."""
+        overlap = self._overlap.evidence if isinstance(self._overlap, Answer) else None
+        found = {"a to b": self._orders[0][1], "b to a": self._orders[1][1], "overlap": overlap}
+        extra = [self._doubt] if isinstance(self._doubt, Evidence) else []
+        return {name: evidence and Evidence.joined([evidence, *extra]) for name, evidence in found.items()}
+
+    def explain(self) -> "explanation.Explanation":
+        """What follows for sample sizes and for convex methods, in plain words."""
+        return explanation.explain(self)
+
+    def fragments(self, brief: bool) -> Iterator[Fragment]:
+        return explanation.summary(self, brief)

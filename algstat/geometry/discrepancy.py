@@ -1,0 +1,62 @@
+"""How two manifolds part: each is a graph over the common tangent space, and the graphs are subtracted."""
+
+from functools import cache
+from typing import Any
+
+import sympy
+
+from ..exact.linear import add_multiple
+from ..exact.numbers import Number
+from ..exact.truncated import Truncated, constant
+from ..models.spaces import Key, State
+from .frames import Frame
+from .germs import Germ
+from .leading import leading_forms
+from .manifolds import Manifold, ambient
+from .tangents import tangent_space_of
+from .work import Work
+
+
+def discrepancy(first: Manifold, second: Manifold, order: int, work: Work) -> dict[sympy.Symbol, sympy.Expr]:
+    point, space = first.point, first.point.space
+    if order == 1:
+        return _linear(first, second, work)
+    frame = Frame(first.locus, point, first.model.free_coordinates(space), work.budget)
+
+    @cache
+    def solver(field: Any) -> Germ:
+        return Germ(ambient(point).cut(second.equations), field, work.budget)
+
+    def onto_second(state: State, field: Any, zero: Truncated) -> State:
+        if second.project is not None:
+            return second.project(state)
+        germ, parameters = solver(field), space.parameters(state)
+        return germ.locus.chart(germ.lift([parameters[j] - constant(parameters[j]) for j in germ.free], zero))
+
+    def gap(state: State, field: Any, zero: Truncated) -> dict[Key, Number]:
+        # The nearby point of the second model differs by O(t^order). Sliding it along the tangent space to the same
+        # tangent coordinates changes that leading term linearly.
+        difference = space.displacement(state)
+        add_multiple(difference, -1, space.displacement(onto_second(state, field, zero)))
+        for key in difference.keys() & frame.basis.keys():
+            add_multiple(difference, -difference[key], frame.basis[key])
+        return difference
+
+    forms = leading_forms(frame, gap, order, work)
+    return {space.symbol(key): _divided(form, space.unit(key, point)) for key, form in forms.items()}
+
+
+def _divided(form: sympy.Expr, unit: sympy.Expr) -> sympy.Expr:
+    return form if unit == 1 else sympy.Add(*(term / unit for term in sympy.Add.make_args(form)))
+
+
+def _linear(first: Manifold, second: Manifold, work: Work) -> dict[sympy.Symbol, sympy.Expr]:
+    """Each coordinate's value on the first tangent space less that on the second. A free coordinate is its own value."""
+    own, other = tangent_space_of(first, work), tangent_space_of(second, work)
+    forms = {}
+    for key in sorted(own.support | other.support):
+        difference = dict(own.value_of(key))
+        add_multiple(difference, -1, other.value_of(key))
+        if difference:
+            forms[first.point.space.symbol(key)] = own.linear_form(difference)
+    return forms

@@ -1,0 +1,138 @@
+"""Whether a point lies in a model, and reading the point that a question is about."""
+
+import random
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..answers import Answer, Evidence, Undecided
+from ..budget import Budget
+from ..errors import PointError
+from ..exact.numbers import NoSquareRoot, Number, sign, to_sympy
+from ..models import Model, Point
+from ..models.combined import Combination, Union
+from ..models.embedded import Embedded, in_one_space
+from ..models.spaces import CorrelationSpace, State
+from ..models.spaces.base import ROUNDING, has_floats
+from . import singular
+
+NUDGE = 1e-6
+NUDGES = 3
+# Special points of a model are taken to lie on a hypersurface of at most this degree.
+GENERIC_ERROR = 2.0**24 / 2.0**64
+
+_INSIDE = Answer(True, Evidence("the point satisfies the model's conditions"))
+
+
+def contains(model: Model, at: Any) -> Answer | Undecided:
+    if isinstance(at, Model):
+        raise PointError("contains takes a point. To ask whether one model lies in another, use is_submodel.")
+    return _contains(model, model.space.point(at, exact=not has_floats(at)), Budget(), boundary=False)
+
+
+def _no(reason: str) -> Answer:
+    return Answer(False, Evidence(reason))
+
+
+def _contains(model: Model, point: Point, budget: Budget, *, boundary: bool) -> Answer | Undecided:
+    """With `boundary`, strict inequalities count as weak ones."""
+    if isinstance(model, Combination):
+        answers = [_contains(part, point, budget, boundary=boundary) for part in model.parts]
+        decisive = isinstance(model, Union)
+        settled = [answer for answer in answers if isinstance(answer, Answer)]
+        open_ended = [answer for answer in answers if isinstance(answer, Undecided)]
+        return next((answer for answer in settled if answer.holds == decisive), (open_ended + settled)[0])  # type: ignore[operator]
+    if isinstance(model, Embedded):
+        return _contains(model.inner, model.inner_point(point), budget, boundary=boundary)
+    if reason := _exact_violation(model, point, boundary) if point.is_exact else _rounded_violation(model, point):
+        return _no(reason)
+    if model.is_implicit:
+        return _INSIDE if point.is_exact else Answer(True, Evidence("the model's conditions hold within rounding"))
+    if hasattr(model, "preimage") and (parameters := model.preimage(point)) is not None:
+        return Answer(True, Evidence("admissible parameters give the point"), parameters)
+    if not point.is_exact:
+        exact = _contains(model, point.space.point(point), budget, boundary=boundary)
+        # A no for the exact reading counts only if it is not the equations, and so rounding, that keep the point out.
+        if isinstance(exact, Answer) and (exact or model.violation(point.space.point(point)) is None):
+            return exact
+        return Undecided("the equations hold within rounding, but no parameters that give the point were found")
+    return singular.image_contains(model, point, budget)
+
+
+def _exactly(function: Callable[[State], Any], point: Point) -> list[Any]:
+    try:
+        return list(function(point.state))
+    except NoSquareRoot:
+        return list(function(point.space.mapped(point.state, to_sympy)))
+
+
+def _exact_violation(model: Model, point: Point, boundary: bool) -> str | None:
+    if reason := model.violation(point) if point.is_rational else Model.violation(model, point):
+        return reason
+    for value, strict in _exactly(model.slacks, point):
+        if sign(value) < (1 if strict and not boundary else 0):
+            return f"an inequality of the model fails: {to_sympy(value).evalf(3)} is not {'>' if strict else '>='} 0"
+    return None
+
+
+def _rounded_violation(model: Model, point: Point) -> str | None:
+    """A condition fails if it misses by more than a relative change of `ROUNDING` in the point could explain."""
+    space, rng = point.space, random.Random(0)
+
+    def conditions(state: State) -> np.ndarray:
+        slacks = (min(float(value), 0.0) for value, _ in model.slacks(state))
+        return np.array([*map(float, model.equations(state)), *slacks])
+
+    def nudged(value: Number) -> float:
+        return value + NUDGE * rng.uniform(-1, 1) * (1.0 if isinstance(space, CorrelationSpace) else abs(value))
+
+    values = [float(value) for value in space.values(point.state)]
+    at_point = conditions(_state(point, values))
+    moved = [conditions(_state(point, [nudged(value) for value in values])) for _ in range(NUDGES)]
+    allowed = np.abs(np.array(moved) - at_point).max(axis=0) * ROUNDING / NUDGE
+    if (np.abs(at_point) > allowed).any():
+        exact = _exact_violation(model, space.point(point), boundary=True)
+        return exact and f"{exact}, which is more than rounding"
+    if any(strict and value == 0 for value, strict in model.slacks(point.state)):
+        return "a strict inequality of the model fails"
+    return None
+
+
+def _state(point: Point, values: list[float]) -> State:
+    return point.space.mapped(point.space.state(values), float)
+
+
+def locate(at: Any, *models: Model, seed: int = 0) -> tuple[Point, Evidence | Undecided | None]:
+    """The exact point that `at` means, in the first model's space, checked to lie in every model.
+
+    With it comes what the choice rests on: evidence if it is a generic point, `Undecided` if membership is open.
+    """
+    space, doubt = models[0].space, None
+    if isinstance(at, Model):
+        submodel = in_one_space(models[0], at)[1]
+        point = space.point(submodel.generic_point(seed))
+        doubt = Evidence("at a random point of the submodel", GENERIC_ERROR)
+    else:
+        point = space.point(at)
+    point = space.standardised(point)
+    for model, name in zip(
+        models, ("first model", "second model") if len(models) == 2 else ["model"] * len(models), strict=True
+    ):
+        answer = _contains(model, point, Budget(), boundary=True)
+        if isinstance(answer, Undecided):
+            return point, Undecided(f"it is not known whether the point lies in the {name}: {answer.reason}")
+        if not answer:
+            subject = (
+                "A generic point of the submodel"
+                if doubt
+                else "The point"
+                if at is not None
+                else space.origin_name.capitalize()
+            )
+            advice = (
+                " In exact work a float means its shortest decimal. Build an exact point with model.point(...), "
+                "or give Fractions."
+            )
+            raise PointError(f"{subject} is not in the {name}: {answer.evidence.method}.{advice * has_floats(at)}")
+    return point, doubt

@@ -1,0 +1,205 @@
+"""Taylor expansions of rational functions of the coordinates, on the whole space or on a model."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import sympy
+
+from ..answers import Evidence, Undecided
+from ..budget import DEFAULT_SECONDS
+from ..errors import ModelError, PointError
+from ..exact.jets import JetRing
+from ..exact.numbers import NoSquareRoot, Number, sign, to_sympy
+from ..exact.polynomials import MAX_DEGREE, PolynomialRing, RationalFunction, evaluate
+from ..models import Model, Point, semialgebraic
+from ..models.embedded import plain_state
+from ..models.spaces import CorrelationSpace, EuclideanSpace, Space, State
+from ..models.spaces.base import is_unlabelled, listed
+from ..notation.display import Displayed
+from ..notation.fragments import Equation, Fragment, Heading, Paragraph, Table
+from ..notation.symbols import Coordinate, is_integer, natural_key
+from .contact import Contact, Search
+from .frames import Frame, in_coordinates
+from .leading import leading_forms
+from .manifolds import Manifold, smooth_germ
+from .membership import locate
+from .work import Work
+
+
+def taylor(
+    expression: Any, *, at: Any = None, modulo: Any = (), seed: int = 0, budget: float = DEFAULT_SECONDS
+) -> "Expansion":
+    """The expansion of a rational function of coordinates at a point: by default where they are all zero.
+
+    `modulo` is a list of equations, or a model. The function is then restricted to that set, which must be smooth at
+    the point, and expanded in coordinates that are free on it. The symbols in the result stand for displacements.
+
+    >>> from algstat import rho
+    >>> difference = rho(1, 2) * rho(2, 3) * rho(3, 4) - rho(1, 3) * rho(3, 4)
+    >>> taylor(difference).leading, taylor(difference, modulo=[rho(1, 3)]).order
+    (-rho(1, 3)*rho(3, 4), 3)
+    """
+    expression = _expression(expression)
+    if isinstance(modulo, Model):
+        model = modulo
+    else:
+        equations = (
+            [modulo] if isinstance(modulo, sympy.Basic | str) or not isinstance(modulo, Iterable) else list(modulo)
+        )
+        symbols = expression.free_symbols.union(*(getattr(equation, "free_symbols", ()) for equation in equations))
+        if isinstance(at, Model):
+            model = (semialgebraic(equations, _coordinates_of(at.space, symbols)) & at).parts[0]  # type: ignore[attr-defined]
+        else:
+            at = _as_coordinates(at, symbols)
+            model = semialgebraic(equations, sorted(symbols, key=str) or [sympy.Dummy()])
+    point, doubt = locate(at, model, seed=seed)
+    return Expansion(expression, model, point, _Function(expression, model.space, point), seed, budget, doubt)
+
+
+def _expression(expression: Any) -> sympy.Expr:
+    if isinstance(expression, sympy.Poly):
+        return expression.as_expr()
+    if isinstance(expression, int) or isinstance(expression, sympy.Expr):
+        return to_sympy(expression)
+    raise ModelError(f"Expected a SymPy expression, not {expression!r:.80}. Text is never evaluated.")
+
+
+def _coordinates_of(space: Space, symbols: set[sympy.Symbol]) -> tuple[sympy.Symbol, ...]:
+    for coordinates in (space.polynomial_coordinates, space.coordinates):
+        if symbols.issubset(coordinates):
+            return coordinates
+    raise ModelError(f"The symbols {listed(sorted(symbols, key=str))} are not all coordinates of one kind in {space}.")
+
+
+def _as_coordinates(at: Any, symbols: set[sympy.Symbol]) -> Mapping[sympy.Symbol, Any] | None:
+    """A point's values for these symbols."""
+    kinds = {symbol.kind if isinstance(symbol, Coordinate) else None for symbol in symbols}
+    if at is None and "prob" in kinds:
+        raise PointError("An expansion in cell probabilities needs a table: give at=, or a model as modulo=.")
+    if kinds == {"rho"} and (hasattr(at, "columns") or is_unlabelled(at)):
+        if hasattr(at, "columns"):
+            space = CorrelationSpace(map(str, at.columns))
+        else:
+            names = sorted({name for symbol in symbols for name in symbol.names}, key=natural_key)
+            space = CorrelationSpace(names, ordered=all(map(is_integer, names)))
+        at = space.point(at)
+    if at is None:
+        return None
+    if not hasattr(at, "items"):
+        raise PointError("The order of an unlabelled point is in doubt. Give a mapping from the symbols.")
+    if isinstance(at, Point) and (unknown := symbols.difference(at)):
+        raise PointError(f"The point has no coordinate {listed(unknown)}.")
+    if not all(isinstance(key, sympy.Symbol) for key, _ in at.items()):
+        raise PointError("A point maps SymPy symbols to numbers.")
+    return {symbol: value for symbol, value in at.items() if symbol in symbols}
+
+
+class _Function:
+    """A rational function of coordinates, as a function of states."""
+
+    def __init__(self, expression: sympy.Expr, space: Space, point: Point) -> None:
+        self.space = space
+        self.symbols = sorted(expression.free_symbols, key=str)
+        self.is_polynomial = _coordinates_of(space, set(self.symbols)) == space.polynomial_coordinates
+        self.function = RationalFunction.of(expression, PolynomialRing(self.symbols))
+        if self.is_polynomial and self.symbols:
+            if not sign(evaluate(self.function.denominator, [point[symbol] for symbol in self.symbols])):
+                raise PointError(f"The denominator of {expression} vanishes at the point, so it has no Taylor series.")
+
+    def __call__(self, state: State) -> list[Number]:
+        plain = state if isinstance(self.space, EuclideanSpace) else plain_state(self.space, state, self.is_polynomial)
+        return [self.function([plain[symbol] for symbol in self.symbols] or [0])]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Expansion(Displayed):
+    """The result of `taylor`: `expression` on `model` near `point`."""
+
+    expression: sympy.Expr
+    model: Model
+    point: Point
+    _function: _Function
+    seed: int
+    budget: float
+    _doubt: Evidence | Undecided | None
+
+    def _ask(self, question: str, task: Any) -> Any:
+        work = Work(f"{question} {self.expression}", self.point, self.model, seed=self.seed, budget=self.budget)
+
+        def on_manifold() -> Any:
+            manifold = smooth_germ(self.model, self.point, work)
+            try:
+                return task(manifold, work) if manifold else Undecided("the set is not shown to be smooth at the point")
+            except NoSquareRoot:
+                return Undecided("the coordinates are not rational at the point")
+
+        return self._doubt if isinstance(self._doubt, Undecided) else work.attempt(on_manifold)
+
+    @cached_property
+    def _contact(self) -> Contact | Undecided:
+        def search(manifold: Manifold, work: Work) -> Contact | Undecided:
+            self._function(self.point.state)
+            return Search(manifold.germ(work), self._function, work, at_least=0).run()
+
+        return self._ask("order", search)
+
+    @property
+    def order(self) -> int | float | Undecided:
+        """The least degree of a term; infinite if the function is zero near the point."""
+        return self._contact if isinstance(self._contact, Undecided) else self._contact.order
+
+    @property
+    def evidence(self) -> Evidence | None:
+        if isinstance(self._contact, Undecided):
+            return None
+        return Evidence.joined([self._contact.evidence, *([self._doubt] if isinstance(self._doubt, Evidence) else [])])
+
+    def _frame(self, manifold: Manifold, work: Work) -> Frame:
+        return Frame(manifold.locus, self.point, self.model.free_coordinates(self.point.space), work.budget)
+
+    @cached_property
+    def leading(self) -> sympy.Expr | Undecided:
+        """The terms of the least degree."""
+        order = self.order
+        if isinstance(order, Undecided) or order == math.inf:
+            return order if isinstance(order, Undecided) else sympy.S.Zero
+
+        def form(manifold: Manifold, work: Work) -> sympy.Expr:
+            functions = lambda state, *_: dict(enumerate(self._function(state)))  # noqa: E731
+            return leading_forms(self._frame(manifold, work), functions, int(order), work)[0]
+
+        return self._ask("leading", form)
+
+    def polynomial(self, degree: int) -> sympy.Expr | Undecided:
+        """The Taylor polynomial: all the terms up to this degree."""
+        return self._expanded(degree, None)
+
+    def terms(self, degree: int) -> sympy.Expr | Undecided:
+        """The terms of exactly this degree."""
+        return self._expanded(degree, degree)
+
+    def _expanded(self, degree: int, only: int | None) -> sympy.Expr | Undecided:
+        if not isinstance(degree, int) or not 0 <= degree <= MAX_DEGREE:
+            raise ModelError(f"A degree is a whole number from 0 to {MAX_DEGREE:,}, not {degree!r}.")
+
+        def expand(manifold: Manifold, work: Work) -> sympy.Expr:
+            frame = self._frame(manifold, work)
+            keys = list(frame.basis)
+            ring = JetRing(len(keys), degree, work.budget)
+            state = frame.exact_state({key: ring.linear(0, {i: 1}) for i, key in enumerate(keys)}, ring.linear(0, {}))
+            return in_coordinates(self._function(state)[0], keys, self.point, only)
+
+        return self._ask("terms", expand)
+
+    def fragments(self, brief: bool) -> Iterator[Fragment]:
+        order, leading = self.order, self.leading
+        yield Heading("Taylor expansion")
+        facts = [("order", "infinite" if order is math.inf else str(order)), ("evidence", str(self.evidence or "none"))]
+        yield Table([("on", f"{self.model.definition:.200}")] * bool(self.model.definition) + facts)
+        if isinstance(leading, Undecided):
+            yield Paragraph(f"Leading terms: {leading}")
+        else:
+            yield Equation(leading, "higher terms", "+") if leading else Paragraph("It vanishes near the point.")

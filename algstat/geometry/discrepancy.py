@@ -51,7 +51,7 @@ def _divided(form: sympy.Expr, unit: sympy.Expr) -> sympy.Expr:
 
 
 def _linear(first: Manifold, second: Manifold, work: Work) -> dict[sympy.Symbol, sympy.Expr]:
-    """Each coordinate's value on the first tangent space less that on the second. A free coordinate is its own value."""
+    """Each coordinate on the first tangent space less the same on the second. A free one is its own value."""
     own, other = tangent_space_of(first, work), tangent_space_of(second, work)
     forms = {}
     for key in sorted(own.support | other.support):

@@ -192,7 +192,7 @@ def _agreement(comparison: "Comparison") -> Iterator[Fragment]:
             len(edges) > SHOWN
         )
         yield Paragraph(
-            f"The graphs give the same model once the edge is removed between {'any one of: ' * (len(edges) > 1)}{shown}. "
+            f"The graphs give the same model without the edge between {'any one of: ' * (len(edges) > 1)}{shown}. "
             "The models meet along such submodels, so data tell them apart only if each of these effects is away "
             "from zero (compare theorem 3.1)."
         )

@@ -175,13 +175,12 @@ class TangentSpace(Displayed):
 
     def fragments(self, brief: bool) -> Iterator[Fragment]:
         space, most = self.point.space, SHOWN if brief else REPORTED
-        yield Heading(
-            f"{'Normal' if self.is_normal else 'Tangent'} space of dimension {self.dimension:,} in {space.dimension:,} coordinates"
-        )
-        keys = [(space.symbol(key), ", ") for key in islice(self._rows, most)]
+        kind = "Normal" if self.is_normal else "Tangent"
+        yield Heading(f"{kind} space of dimension {self.dimension:,} in {space.dimension:,} coordinates")
+        free = [part for key in islice(self._rows, most) for part in (", ", space.symbol(key))][1:] or ["none"]
         more = f" and {len(self._rows) - most:,} more" * (len(self._rows) > most)
         label = "orthogonal to the tangent space, on which these are free" if self.is_normal else "free"
-        yield Table([(label, (*(part for pair in keys for part in pair),)[:-1] + (more or "none" * (not keys),))])
+        yield Table([(label, (*free, more))])
         tied = sorted(transposed(self._rows.items()).keys() - self._rows.keys())
         if not self.is_normal:
             yield from (Equation(space.symbol(key), self.linear_form(self.value_of(key))) for key in tied[:most])

@@ -62,7 +62,7 @@ def taylor(
 def _expression(expression: Any) -> sympy.Expr:
     if isinstance(expression, sympy.Poly):
         return expression.as_expr()
-    if isinstance(expression, int) or isinstance(expression, sympy.Expr):
+    if isinstance(expression, int | sympy.Expr):
         return to_sympy(expression)
     raise ModelError(f"Expected a SymPy expression, not {expression!r:.80}. Text is never evaluated.")
 
@@ -105,9 +105,9 @@ class _Function:
         self.symbols = sorted(expression.free_symbols, key=str)
         self.is_polynomial = _coordinates_of(space, set(self.symbols)) == space.polynomial_coordinates
         self.function = RationalFunction.of(expression, PolynomialRing(self.symbols))
-        if self.is_polynomial and self.symbols:
-            if not sign(evaluate(self.function.denominator, [point[symbol] for symbol in self.symbols])):
-                raise PointError(f"The denominator of {expression} vanishes at the point, so it has no Taylor series.")
+        values = [point[symbol] if self.is_polynomial else sympy.S.Zero for symbol in self.symbols]
+        if values and not sign(evaluate(self.function.denominator, values)):
+            raise PointError(f"The denominator of {expression} vanishes at the point, so it has no Taylor series.")
 
     def __call__(self, state: State) -> list[Number]:
         plain = state if isinstance(self.space, EuclideanSpace) else plain_state(self.space, state, self.is_polynomial)

@@ -9,10 +9,11 @@ from itertools import combinations
 
 from ..errors import LimitError
 from ..graphs import Graph, Independence
+from .blocks import Block, Potentials
 from .chain import CONDITIONAL_ARROWS, CONDITIONAL_LINES, NAMES, Component, components
 from .discrete_graph import cliques, district_blocks, local_statements
 from .graphoid import subsets, subsumes
-from .kernel_chart import Block, KernelModel, Potentials
+from .kernel_chart import KernelModel
 from .kernels import IntrinsicSets
 from .spaces import TableSpace
 from .statements import IndependenceModel

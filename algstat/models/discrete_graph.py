@@ -5,7 +5,8 @@ from functools import cached_property
 
 from ..graphs import Graph, Independence
 from .ancestral import AncestralModel
-from .kernel_chart import Block, District, KernelModel, Potentials
+from .blocks import Block, District, Potentials
+from .kernel_chart import KernelModel
 from .kernels import IntrinsicSets
 from .spaces import TableSpace
 

@@ -18,12 +18,13 @@ from ..graphs import Independence
 from ..graphs.names import as_names
 from ..notation.symbols import Coordinate
 from .base import Model
+from .blocks import Block, Potentials, ones
 from .charts import Chart, Patch, random_rational
 from .constraints import Constraint, Constraints
 from .factors import Distribution, Factor, as_values
 from .families import table_space, variable_order
 from .interactions import to_effects, to_odds
-from .kernel_chart import Block, KernelModel, Potentials, ones
+from .kernel_chart import KernelModel
 from .loglinear_forms import zero_constraint
 from .spaces import Key, Point, State, TableSpace
 from .spaces.base import listed
@@ -101,10 +102,7 @@ class LoglinearModel(Model):
     def equations(self, state: State) -> Iterator[Number]:
         for margin, keys in self.zeros.items():
             table = state.margin(margin).aligned(margin)
-            if table.dtype == object:
-                transformed = to_odds(table) - 1
-            else:
-                transformed = to_effects(np.log(table), len(margin))
+            transformed = to_odds(table) - 1 if table.dtype == object else to_effects(np.log(table), len(margin))
             yield from (transformed[self.space.index(key, margin)] for key in keys)
 
     def violation(self, point: Point) -> str | None:
@@ -157,9 +155,10 @@ class LoglinearModel(Model):
         return self.space.dimension - sum(map(len, self.zeros.values()))
 
     def includes(self, other: Model) -> Answer | None:
-        if isinstance(other, LoglinearModel) and other.variables == self.variables:
-            if all(set(keys) <= set(other.zeros.get(margin, ())) for margin, keys in self.zeros.items()):
-                return Answer(True, Evidence("the smaller model has every zero of the larger"))
+        if not isinstance(other, LoglinearModel) or other.variables != self.variables:
+            return None
+        if all(set(keys) <= set(other.zeros.get(margin, ())) for margin, keys in self.zeros.items()):
+            return Answer(True, Evidence("the smaller model has every zero of the larger"))
         return None
 
 

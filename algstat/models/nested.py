@@ -13,12 +13,13 @@ from ..graphs import Graph, Independence
 from ..notation.fragments import Fragment, Paragraph
 from .ancestral import separates
 from .base import Model
+from .blocks import Block
 from .charts import Equations
 from .constraints import Constraint, Constraints
 from .discrete_graph import DiscreteAncestralModel, district_blocks
 from .factors import Factor
 from .independence import all_residuals, cell_ring, constraints_of
-from .kernel_chart import Block, KernelModel
+from .kernel_chart import KernelModel
 from .kernels import Conditional, IntrinsicSets, VermaConstraint
 from .spaces import Point, State, TableSpace
 from .statements import unsettled

@@ -1,8 +1,9 @@
 """How results reach the terminal, notebooks and LaTeX."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from .fragments import Equation, Fragment, Heading, Inline, Math, Paragraph, Table
+from . import markdown, terminal, typesetting
+from .fragments import Fragment
 
 
 class Displayed:
@@ -12,27 +13,15 @@ class Displayed:
         """The description: `brief` for a screen, where large objects are cut short, else whole, for a report."""
         raise NotImplementedError
 
+    def latex(self) -> str:
+        """The whole description, to paste into the text of a paper.
+
+        It needs the T1 font encoding and the packages amsmath, amssymb, longtable and tikz, and fits itself to the line.
+        """
+        return typesetting.standalone(self.fragments(brief=False))
+
     def __repr__(self) -> str:
-        return "\n".join(line for fragment in self.fragments(brief=True) for line in _lines(fragment))
+        return terminal.render(self.fragments(brief=True))
 
-
-def _plain(part: Inline) -> str:
-    if isinstance(part, tuple):
-        return "".join(map(_plain, part))
-    if isinstance(part, float):
-        return f"{part:.4g}"
-    return part.plain if isinstance(part, Math) else str(part)
-
-
-def _lines(fragment: Fragment) -> Iterator[str]:
-    match fragment:
-        case Heading(text):
-            yield text
-        case Paragraph():
-            yield _plain(fragment.parts)
-        case Equation(left, right, relation, label):
-            yield f"  {'' if label is None else _plain(label) + ':  '}{_plain(left)} {relation} {_plain(right)}"
-        case Table(rows, header):
-            cells = [[_plain(cell) for cell in row] for row in ([header] if header else []) + list(rows)]
-            widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-            yield from ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    def _repr_markdown_(self) -> str:
+        return markdown.render(self.fragments(brief=True))

@@ -1,1 +1,6 @@
-__all__: list[str] = []
+"""LaTeX documents and plots."""
+
+from ..notation.fragments import Heading
+from .document import Report, report
+
+__all__ = ["Heading", "Report", "report"]

@@ -1,0 +1,286 @@
+"""SymPy expressions and numbers in writing: lowest degree first, and in pieces between which a line may break."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from functools import lru_cache
+from numbers import Integral
+from typing import Any
+
+import sympy
+from sympy.core.function import AppliedUndef
+from sympy.printing.latex import LatexPrinter, greek_letters_set
+
+from .fragments import Math
+from .latex import math_name, subscript
+from .symbols import Coordinate, natural_key, rho
+
+# Terms, each a list of factors. A line breaks between terms if it can, and between factors if it must.
+Formula = list[list[str]]
+
+LARGEST_MATRIX = 6
+_LONGEST_FRACTION = 6
+
+RELATIONS = {
+    "==": "=", "!=": r"\neq", ">=": r"\geq", "<=": r"\leq", "≥": r"\geq", "≤": r"\leq", "≠": r"\neq", "~": r"\sim",
+    "≈": r"\approx", "∈": r"\in", "in": r"\in", "≡": r"\equiv", "->": r"\to", "→": r"\to", "∝": r"\propto",
+}  # fmt: skip
+_GREEK = greek_letters_set - {"lamda", "omicron"} | {"lambda"}
+_GREEK |= {"Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Phi", "Psi", "Omega"}
+_INDEXED = re.compile(r"\\?([A-Za-z]+)(?:_?([0-9]+)|_([A-Za-z0-9]+)|_\{([A-Za-z0-9,]+)\})?")
+
+
+def joined(formula: Formula) -> str:
+    return " ".join(map("".join, formula))
+
+
+def partial_correlation(u: object, v: object, given: Iterable[object] = ()) -> Math:
+    r"""The partial correlation of two variables.
+
+    >>> print(partial_correlation(1, 4, [2, 3]).latex)
+    \rho_{14 \cdot 23}
+    """
+    pair, rest = rho(u, v).names, sorted(map(str, given), key=natural_key)
+    comma = "" if all(len(name) == 1 for name in (*pair, *rest)) else ","
+    index = r" \cdot ".join(comma.join(map(math_name, names)) for names in (pair, rest) if names)
+    return Math(rf"\rho_{{{index}}}", f"rho({' | '.join(', '.join(names) for names in (pair, rest) if names)})")
+
+
+def plain_number(value: Any) -> str:
+    """Exact numbers in full, and floats to four figures or, if that is more, to the nearest unit."""
+    if isinstance(value, Integral | Fraction):
+        return str(value)
+    return f"{value:.0f}" if 9_999.5 <= abs(value) < 1e7 else f"{float(value) + 0.0:.4g}"
+
+
+def latex_number(value: Any) -> str:
+    r"""The digits of `plain_number`.
+
+    >>> print(latex_number(1_024_000), latex_number(5.6e18), latex_number(math.inf))
+    1\,024\,000 5.6 \times 10^{18} \infty
+    """
+    if isinstance(value, Fraction):
+        return str(value)
+    if not isinstance(value, Integral) and not math.isfinite(value):
+        return r"\text{undefined}" if math.isnan(value) else "-" * int(value < 0) + r"\infty"
+    return _typeset_digits(plain_number(value))
+
+
+def _typeset_digits(written: str) -> str:
+    digits, _, exponent = written.partition("e")
+    if exponent:
+        return ("" if digits == "1" else digits + r" \times ") + f"10^{{{int(exponent)}}}"
+    return f"{int(digits):,}".replace(",", r"\,") if re.fullmatch(r"-?\d{5,}", digits) else digits
+
+
+@lru_cache(maxsize=2**16)
+def _symbol(symbol: sympy.Symbol) -> str:
+    """Names such as theta1 and x_{12} are set as mathematics, and any other as text."""
+    if isinstance(symbol, Coordinate):
+        return symbol._latex(None)
+    if match := _INDEXED.fullmatch(symbol.name):
+        stem, index = match[1], match[2] or match[3] or match[4]
+        if stem in _GREEK or (len(stem) == 1 and symbol.name[0] != "\\"):
+            return "\\" * (stem in _GREEK) + stem + (f"_{{{index}}}" if index else "")
+    return math_name(symbol.name)
+
+
+class _SafePrinter(LatexPrinter):
+    """SymPy's printer, for what is not a rational function. Its own would copy users' names in as commands."""
+
+    def _print_Symbol(self, symbol: sympy.Symbol, style: str = "plain") -> str:
+        return _symbol(sympy.Symbol(symbol.name) if not isinstance(symbol, sympy.Symbol) else symbol)
+
+    _print_Dummy = _print_RandomSymbol = _print_Symbol
+
+    def _print_Function(self, call: sympy.Function, exp: str | None = None) -> str:
+        if not isinstance(call, AppliedUndef):
+            return super()._print_Function(call, exp)
+        power = "" if exp is None else f"^{{{exp}}}"
+        return f"{math_name(call.name)}({', '.join(map(self._print, call.args))}){power}"
+
+
+@lru_cache(maxsize=2**16)
+def _rank(factor: sympy.Expr) -> tuple[Any, tuple[Any, ...]]:
+    """A factor's degree, and its place in a product: numbers, then variables in natural order, then the rest."""
+    base, exponent = factor.as_base_exp()
+    power = (exponent.p if exponent.q == 1 else float(exponent)) if exponent.is_Rational else 1
+    if base.is_Symbol:
+        words = [int(word) if i % 2 else word for i, word in enumerate(re.split(r"(\d{1,18})", base.name))]
+        return power, (1, len(getattr(base, "names", ())), words, -power)
+    if factor.is_number:
+        return 0, (0,)
+    if base.is_Add:
+        return power * min(_Term(term).key[0] for term in base.args), (2, len(base.args))
+    return math.inf if base.is_Order else power, (3,)
+
+
+class _Term:
+    def __init__(self, term: sympy.Expr) -> None:
+        factors = list(sympy.Mul.make_args(term))
+        self.coefficient = factors.pop(0) if factors[0].is_Rational or factors[0].is_Float else sympy.S.One
+        self.factors = sorted(factors, key=lambda factor: _rank(factor)[1])
+        ranks = list(map(_rank, self.factors))
+        self.key = sum(degree for degree, _ in ranks), [place for _, place in ranks]
+
+
+def _spliced(formulas: Iterable[Formula], glue: str) -> Formula:
+    whole: Formula = []
+    for first, *rest in formulas:
+        if whole:
+            whole[-1][-1] += glue
+            whole[-1] += first
+        else:
+            whole.append(first)
+        whole += rest
+    return whole
+
+
+def enclosed(formula: Formula, before: str, after: str = "") -> Formula:
+    formula[0][0] = before + formula[0][0]
+    formula[-1][-1] += after
+    return formula
+
+
+class _Plain:
+    """Python's notation. SymPy's own printers take ten times as long, mostly to sort the terms."""
+
+    times = "*"
+
+    def __call__(self, expression: Any) -> Formula:
+        if isinstance(expression, sympy.Poly):
+            expression = expression.as_expr()
+        if getattr(expression, "is_Matrix", False) or not isinstance(expression, sympy.Basic):
+            return self.other(expression)
+        if expression.is_Relational:
+            return self(expression.lhs) + enclosed(self(expression.rhs), self.relation(expression.rel_op) + " ")
+        if not isinstance(expression, sympy.Expr):
+            return self.other(expression)
+        formula: Formula = []
+        for term in sorted(map(_Term, sympy.Add.make_args(expression)), key=lambda term: term.key):
+            negative = term.coefficient.p < 0 if term.coefficient.is_Rational else term.coefficient.is_negative
+            sign = ("- " if negative else "+ ") if formula else "-" * bool(negative)
+            formula += enclosed(self.product(term), sign)
+        return formula
+
+    def product(self, term: _Term) -> Formula:
+        """The term without its sign."""
+        above, below = [], []
+        for factor in term.factors:
+            if factor.is_Pow and factor.exp.is_Rational and factor.exp.p < 0:
+                below.append(self.factor(sympy.Pow(factor.base, -factor.exp)))
+            else:
+                above.append(self.factor(factor))
+        size = term.coefficient
+        top, bottom = (str(abs(size.p)), size.q) if size.is_Rational else (self.decimal(abs(float(size))), 1)
+        if top != "1" or not above:
+            above.insert(0, [[top]])
+        if bottom != 1:
+            below.insert(0, [[str(bottom)]])
+        return self.quotient(above, below) if below else _spliced(above, self.times)
+
+    def quotient(self, above: list[Formula], below: list[Formula]) -> Formula:
+        divisor = _spliced(below, self.times)
+        return _spliced([_spliced(above, self.times), enclosed(divisor, "(", ")") if len(below) > 1 else divisor], "/")
+
+    def factor(self, factor: sympy.Expr) -> Formula:
+        if factor.is_Symbol:
+            return [[self.symbol(factor)]]
+        if factor.is_Add or factor.is_Mul:
+            return enclosed(self(factor), "(", ")")
+        if factor.is_Pow and factor.exp.is_Integer and (factor.base.is_Symbol or factor.base.is_Add):
+            return enclosed(self.factor(factor.base), "", self.power(factor.exp.p))
+        return self.other(factor)
+
+    def symbol(self, symbol: sympy.Symbol) -> str:
+        return symbol.name
+
+    def decimal(self, value: float) -> str:
+        return f"{value:.12g}"
+
+    def power(self, exponent: int) -> str:
+        return f"**{exponent}"
+
+    def relation(self, operator: str) -> str:
+        return "=" if operator == "==" else operator
+
+    def other(self, expression: Any) -> Formula:
+        return [[str(expression)]]
+
+
+class _Latex(_Plain):
+    times = " "
+
+    def quotient(self, above: list[Formula], below: list[Formula]) -> Formula:
+        if sum(len(term) for formula in above + below for term in formula) > _LONGEST_FRACTION:
+            return super().quotient(above, below)
+        top, bottom = (_unbracketed(side) for side in (above, below))
+        if top.isdigit() and bottom.isdigit():
+            return [[f"{top}/{bottom}"]]
+        return [[rf"\frac{{{top}}}{{{bottom}}}"]]
+
+    def product(self, term: _Term) -> Formula:
+        size = term.coefficient
+        if not (size.is_Rational and size.q != 1 and term.factors):
+            return super().product(term)
+        term.coefficient = sympy.S.One
+        return _spliced([[[rf"\tfrac{{{abs(size.p)}}}{{{size.q}}}"]], super().product(term)], " ")
+
+    def symbol(self, symbol: sympy.Symbol) -> str:
+        return _symbol(symbol)
+
+    def decimal(self, value: float) -> str:
+        return _typeset_digits(super().decimal(value))
+
+    def power(self, exponent: int) -> str:
+        return f"^{{{exponent}}}"
+
+    def relation(self, operator: str) -> str:
+        return RELATIONS.get(operator, operator)
+
+    def other(self, expression: Any) -> Formula:
+        if isinstance(expression, sympy.Determinant) and isinstance(expression.arg, sympy.MatrixBase):
+            return self.determinant(expression.arg.tolist())
+        if isinstance(expression, sympy.MatrixBase) and expression.rows and expression.cols:
+            return self.matrix(expression.tolist(), "(", ")")
+        if isinstance(expression, sympy.And | sympy.Or):
+            word = r"\text{ and } " if isinstance(expression, sympy.And) else r"\text{ or } "
+            first, *rest = (self(p) if p.is_Relational else enclosed(self(p), "(", ")") for p in expression.args)
+            return first + [term for part in rest for term in enclosed(part, word)]
+        return [[_SafePrinter().doprint(expression)]]
+
+    def matrix(self, rows: Sequence[Sequence[sympy.Expr]], left: str, right: str) -> Formula:
+        body = r" \\ ".join(" & ".join(joined(self(entry)) for entry in row) for row in rows)
+        return [[rf"\left{left} \begin{{array}}{{{'c' * len(rows[0])}}} {body} \end{{array}} \right{right}"]]
+
+    def determinant(self, rows: Sequence[Sequence[sympy.Expr]]) -> Formula:
+        """The matrix between bars or, for a large minor of the correlation matrix, the names of its rows and columns."""
+        labels = _correlation_labels(rows) if len(rows) > LARGEST_MATRIX else None
+        if labels is None:
+            return self.matrix(rows, "|", "|")
+        down, across = ([[subscript([name]) + ","] for name in names] for names in labels)
+        down[-1][0], across[-1][0] = down[-1][0][:-1] + r";\,", across[-1][0][:-1]
+        return enclosed(down + across, r"\det \Pi[", "]")
+
+
+def _unbracketed(factors: list[Formula]) -> str:
+    """One side of a fraction, where a lone sum needs no brackets."""
+    written = joined(_spliced(factors, " "))
+    return written[1:-1] if len(factors) == 1 and len(factors[0]) > 1 and written.endswith(")") else written
+
+
+def _correlation_labels(rows: Sequence[Sequence[sympy.Expr]]) -> tuple[list[str], list[str]] | None:
+    """The variables of the rows and of the columns, if this is a submatrix of the correlation matrix."""
+
+    def shared(entries: Iterable[sympy.Expr]) -> str:
+        pairs = [set(entry.names) for entry in entries if isinstance(entry, Coordinate)]
+        return min(set.intersection(*pairs), default="") if pairs else ""
+
+    down, across = list(map(shared, rows)), list(map(shared, zip(*rows, strict=True)))
+    expected = [[1 if u == v else rho(u, v) for v in across] for u in down]
+    return (down, across) if expected == rows else None
+
+
+plain_formula = _Plain()
+latex_formula = _Latex()

@@ -1,0 +1,62 @@
+"""Runs of text and mathematics as LaTeX that TeX can break into lines of a given width.
+
+Widths are estimated only to choose where TeX gets a chance to break or to shrink. TeX itself measures, so a line fits
+whatever the font.
+"""
+
+import re
+from collections.abc import Iterable
+
+from . import latex
+from .formulas import Formula, joined
+from .inline import Run, math_width, text_width
+
+# The narrowest line, in ems, that fragments are made for: a column of a two-column paper.
+NARROWEST = 22
+# What is estimated at less than this share of a line surely fits in it.
+_SAFE_SHARE = 0.55
+
+
+def shrunk(box: str, *, height: bool = False) -> str:
+    """A box, scaled down if it is wider than the line or, with `height`, too tall for a page."""
+    box = rf"\resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{{box}}}"
+    return rf"\resizebox{{!}}{{\ifdim\height>0.8\textheight 0.8\textheight\else\height\fi}}{{{box}}}" if height else box
+
+
+def _text(literal: str, safe: float) -> str:
+    def word(letters: str) -> str:
+        if text_width(letters) <= safe:
+            return latex.text(letters)
+        step = max(int(safe), 2)
+        return "\\penalty9000 ".join(latex.text(letters[i : i + step]) for i in range(0, len(letters), step))
+
+    return " ".join(map(word, re.split(r"\s+", literal)))
+
+
+def _term(factors: list[str], safe: float) -> str:
+    if sum(map(math_width, factors)) <= safe:
+        return "".join(factors)
+    return r"\penalty500 ".join(_factor(factor) if math_width(factor) > safe else factor for factor in factors)
+
+
+def _factor(factor: str) -> str:
+    """A factor that may be wider than a line. Its operator stays outside the box, to keep its spacing."""
+    operator, rest = re.fullmatch(r"([-+=] |\\propto |)(.*)", factor, re.DOTALL).groups()  # type: ignore[union-attr]
+    room = r"\dimexpr\linewidth-3.5em\relax"
+    return rf"{operator}\resizebox{{\ifdim\width>{room}{room}\else\width\fi}}{{!}}{{${rest}$}}"
+
+
+def _math(formula: Formula, safe: float) -> str:
+    if sum(math_width(factor) for term in formula for factor in term) <= safe:
+        return f"${joined(formula)}$"
+    terms = [_term(term, safe) for term in formula]
+    # A lone "= 0" would look lost on a line of its own.
+    if len(terms) > 1 and terms[-1] == "= 0":
+        terms[-2:] = [f"{terms[-2]} {terms[-1]}"]
+    return "$" + "\n\\allowbreak ".join(terms) + "$"
+
+
+def written(runs: Iterable[Run], room: float | None = NARROWEST) -> str:
+    """LaTeX for text mode, for lines of `room` ems; with None, for one line of any length."""
+    safe = float("inf") if room is None else room * _SAFE_SHARE
+    return "".join(_text(run, safe) if isinstance(run, str) else _math(run, safe) for run in runs).strip()

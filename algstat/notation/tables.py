@@ -1,0 +1,125 @@
+"""Tables and labelled lists in LaTeX. They stay within the line, and long ones break across pages."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from .fragments import Table
+from .inline import Run, is_number, runs, width
+from .lines import NARROWEST, shrunk, written
+
+Cell = Sequence[Run]
+
+# In ems: the line of the article class, that of a report, and the space between two columns.
+_ARTICLE, _REPORT, _GAP = 34, 45, 1.2
+_WIDEST_HANGING, _WIDEST_LABEL, _NARROWEST_WRAPPED = 9, 15, 9
+_MOST_UNBROKEN_ROWS, _MOST_LINES_IN_CELL = 20, 25
+_RULE = r"\hline\noalign{\smallskip}"
+
+
+def labelled(items: Sequence[tuple[Cell, Cell]]) -> str:
+    """Each body beside its label or, where the two are too long for that, below it. A page can break within a body."""
+    is_hanging = all(width(label) <= _WIDEST_HANGING for label, _ in items)
+    beside = [
+        is_hanging or (width(label) <= _WIDEST_LABEL and width(body) <= _REPORT - _WIDEST_LABEL)
+        for label, body in items
+    ]
+    widest = max((label for (label, _), fits in zip(items, beside, strict=True) if fits), key=width, default=[])
+    lines = [
+        r"\begin{list}{}{\raggedright\binoppenalty=10000 \relpenalty=10000 \parsep=0pt \itemsep=3pt \topsep=3pt",
+        rf"  \settowidth{{\labelwidth}}{{{written(widest, None)}}}\labelsep=1.5em",
+        r"  \leftmargin=\dimexpr\labelwidth+\labelsep\relax}"
+        if is_hanging
+        else r"  \leftmargin=1.5em \itemindent=\labelwidth}",
+    ]
+    room = NARROWEST - 1.5 - width(widest) * is_hanging
+    for (label, body), fits in zip(items, beside, strict=True):
+        if fits:
+            lines.append(rf"\item[{{{written(label, None)}}}\hfill] {written(body, room)}")
+        elif label:
+            start = r"\item\hspace*{\dimexpr-\labelwidth-\labelsep\relax}"
+            lines.append(rf"{start}{written(label, room)}\\*{{}}{written(body, room)}")
+        else:
+            lines.append(rf"\item\hspace*{{-\labelwidth}}{written(body, room)}")
+    return "\n".join([*lines, r"\end{list}"])
+
+
+@dataclass(frozen=True)
+class _Column:
+    header: Cell
+    cells: Sequence[Cell]
+    is_numeric: bool
+    natural: float
+
+    @property
+    def least(self) -> float:
+        return min(self.natural, _NARROWEST_WRAPPED)
+
+
+def table(fragment: Table) -> str:
+    if fragment.is_facts:
+        return labelled([(runs(label), runs(value)) for label, value in fragment.rows])
+    columns = []
+    for index, parts in enumerate(zip(*fragment.rows, strict=True)):
+        header, cells = runs(fragment.header[index]) if fragment.header else [], list(map(runs, parts))
+        is_numeric = any(map(is_number, parts)) and all(is_number(part) or width(runs(part)) < 4 for part in parts)
+        columns.append(_Column(header, cells, is_numeric, max(1, *map(width, [header, *cells]))))
+    return "\n\n".join(map(_grid, _panels(columns)))
+
+
+def _panels(columns: Sequence[_Column]) -> Iterator[list[_Column]]:
+    """As many columns as fit in a line. Each further panel repeats the first."""
+    panel = list(columns[:1])
+    for column in columns[1:]:
+        if sum(other.least + _GAP for other in [*panel, column]) > _REPORT:
+            yield panel
+            panel = [columns[0]]
+        panel.append(column)
+    yield panel
+
+
+def _shares(columns: Sequence[_Column]) -> list[float]:
+    """Each column's width in a report: narrow ones keep theirs, and the others share what is left."""
+    left, shares = _REPORT - _GAP * (len(columns) - 1), {}
+    order = sorted(range(len(columns)), key=lambda index: columns[index].natural)
+    for done, index in enumerate(order):
+        shares[index] = min(columns[index].natural * 1.05, left / (len(columns) - done))
+        left -= shares[index]
+    return [shares[index] for index in range(len(columns))]
+
+
+def _grid(columns: Sequence[_Column]) -> str:
+    natural = sum(column.natural + _GAP for column in columns)
+    is_short = len(columns[0].cells) <= _MOST_UNBROKEN_ROWS
+    rows = [[column.header for column in columns], *zip(*(column.cells for column in columns), strict=True)]
+    if natural <= (1.1 * _REPORT if is_short else 0.85 * _ARTICLE):
+        layout = "".join("r" if column.is_numeric else "l" for column in columns)
+        lines = [" & ".join(written(cell, None) for cell in row) for row in rows]
+    else:
+        shares = _shares(columns)
+        heights = [max(width(cell) / share for cell, share in zip(row, shares, strict=True)) for row in rows]
+        if max(heights) > _MOST_LINES_IN_CELL:
+            # No page can break within a row.
+            return "\n".join(labelled(list(zip(rows[0], row, strict=True))) for row in rows[1:])
+        is_short = sum(max(height, 1) for height in heights) <= _MOST_UNBROKEN_ROWS
+        spare = rf"(\linewidth-{2 * len(columns) - 2}\tabcolsep)"
+        total = _REPORT - _GAP * (len(columns) - 1)
+        layout = "".join(rf"p{{\dimexpr{spare}*{int(1000 * share / total)}/1000\relax}}" for share in shares)
+        lines = [" & ".join(map(_wrapped, row, columns, shares)) for row in rows]
+    head, *body = (
+        rf"\relax {line}\tabularnewline" if line[:1] in "[*" else rf"{line}\tabularnewline" for line in lines
+    )
+    top = [_RULE, head, r"\noalign{\smallskip}" + _RULE] if any(rows[0]) else [_RULE]
+    bottom = r"\noalign{\smallskip}\hline"
+    if is_short:
+        grid = "\n".join([rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}", *top, *body, bottom, r"\end{tabular}"])
+        return f"\\begin{{center}}\n{shrunk(grid)}\n\\end{{center}}"
+    start = rf"\begin{{longtable}}{{@{{}}{layout}@{{}}}}"
+    return "\n".join([start, *top, r"\endhead", bottom, r"\endfoot", *body, r"\end{longtable}"])
+
+
+def _wrapped(cell: Cell, column: _Column, share: float) -> str:
+    alignment = r"\raggedleft " if column.is_numeric else r"\raggedright "
+    room = share * _ARTICLE / _REPORT
+    if share >= column.natural:
+        return alignment + (shrunk(written(cell, None)) if width(cell) > room / 1.2 else written(cell, None))
+    return alignment + written(cell, room)

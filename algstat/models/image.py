@@ -1,0 +1,286 @@
+"""Models that are known by a chart alone, which may be many-to-one and may have a singular image.
+
+Such a model is a manifold near a point if two things hold. Equations that vanish on the whole model have rank c at
+the point, so the model lies in a manifold of codimension c there. And the point has a preimage, inside the range of
+the parameters, where the chart has the complementary rank, so the model fills that manifold. Neither is enough alone.
+"""
+
+import random
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, count, islice
+from typing import Any
+
+from ..answers import Evidence
+from ..budget import Budget, OutOfBudget
+from ..errors import LimitError
+from ..exact.duals import dual_variables, gradient
+from ..exact.enclosures import float_jacobian, has_rank, nearby_rational, proves_preimage
+from ..exact.linear import Vector, dot, independent_rows, pivots, transposed
+from ..exact.numbers import Number, PrimeField, to_float
+from ..exact.polynomials import Term, evaluate, to_expression
+from ..exact.relations import Relations, kernel
+from ..notation.fragments import Fragment, Paragraph
+from .base import Model
+from .charts import Chart, Equations, Patch
+from .cones import Cone, Homogeneous
+from .constraints import Constraint
+from .preimages import Inversion
+from .spaces import Point, Space, State
+from .spaces.base import ROUNDING
+
+STARTS = 12
+MOST_PROOFS_TRIED = 3
+# The work that one search for equations by linear algebra may take.
+SEARCH_SECONDS = 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class Relation:
+    """A polynomial in homogeneous coordinates, as an equation."""
+
+    coordinates: Homogeneous
+    terms: list[Term]
+
+    def __call__(self, state: State) -> list[Number]:
+        return [evaluate(self.terms, self.coordinates.vector(state))]
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """Some of the values of some equations."""
+
+    parts: Sequence[tuple[Equations, list[int]]]
+
+    def __call__(self, state: State) -> Iterator[Number]:
+        for equations, indices in self.parts:
+            values = list(equations(state))
+            yield from (values[index] for index in indices)
+
+
+class Rank:
+    """Gathers equations whose gradients at a point are independent modulo a prime, and so over the rationals."""
+
+    def __init__(self, space: Space, point: Point, goal: int, field: PrimeField) -> None:
+        self.field = field
+        self.goal = goal
+        self.columns = range(space.dimension)
+        self.state = space.chart(point)(dual_variables(field, space.parameters(point.state)))
+        self.rows: list[Vector] = []
+        self.parts: dict[Any, list[int]] = {}
+
+    @property
+    def missing(self) -> int:
+        return self.goal - len(self.rows)
+
+    def extend(self, candidates: Iterable[Equations]) -> list[Equations]:
+        """Take candidates until the goal is reached. Returns those that raised the rank."""
+        if not self.missing:
+            return []
+        rows = ((part, i, gradient(value)) for part in candidates for i, value in enumerate(part(self.state)))
+        useful = {}
+        while self.missing:
+            # A gradient that is orthogonal to a random common tangent adds nothing.
+            tangents = kernel(self.rows, self.columns, self.field)
+            mixture = dict(enumerate(self.field.draw(len(tangents))))
+            tangent = {i: dot(mixture, row) for i, row in transposed(enumerate(tangents)).items()}
+            if not (batch := list(islice((row for row in rows if dot(row[2], tangent)), self.missing))):
+                break
+            known = len(self.rows)
+            for index in independent_rows(self.rows + [row for *_, row in batch], self.field)[known:]:
+                part, position, row = batch[index - known]
+                self.rows.append(row)
+                self.parts.setdefault(part, []).append(position)
+                useful[part] = None
+        return list(useful)
+
+
+class Unfound(Constraint):
+    """The note that a list of constraints is short of the codimension."""
+
+    def __init__(self, missing: int) -> None:
+        super().__init__(f"{missing} more independent constraints, of high degree, were not found", tuple, count=0)
+
+    def fragments(self, brief: bool) -> Iterator[Fragment]:
+        yield Paragraph(f"{self.statement}. vanishing_ideal(budget=...) searches for longer.")
+
+
+class ImageModel(Model):
+    """The image of a chart. A Gaussian chart must give unit variances."""
+
+    is_implicit = False
+
+    @property
+    @abstractmethod
+    def chart(self) -> Chart: ...
+
+    def candidates(self, point: Point) -> Iterable[Equations]:
+        """Equations that vanish on the model near the point by a theorem of the family, the cheapest first."""
+        return self.polynomials()
+
+    def polynomials(self) -> Iterable[Equations]:
+        """Equations that vanish on the whole model by a theorem, and are defined on the whole space."""
+        return ()
+
+    def is_proved(self, equations: Equations) -> bool:
+        """The check of a candidate, where proving each of them beforehand would cost too much."""
+        return True
+
+    def starts(self, state: State) -> Iterable[Sequence[Number]]:
+        """Admissible parameters whose image may be near a state of floats."""
+        return ()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_relations", "_regular")}
+
+    @cached_property
+    def _rank(self) -> int:
+        field = PrimeField("rank", self.fingerprint)
+        state = self.chart(dual_variables(field, field.draw(len(self.chart.parameters))))
+        return len(pivots([gradient(value) for value in self.space.parameters(state)], field))
+
+    def known_dimension(self) -> int:
+        return self._rank
+
+    @cached_property
+    def _relations(self) -> Relations:
+        return Cone(self.space, self.chart).relations(self.fingerprint)
+
+    def _searched(self, budget: Budget) -> Iterator[list[Relation]]:
+        """Polynomials that vanish on the model, a degree at a time."""
+        with suppress(OutOfBudget, LimitError):
+            relations, coordinates = self._relations, Homogeneous(self.space)
+            for degree in count(1):
+                yield [Relation(coordinates, terms) for terms in relations.of_degree(degree, budget)]
+
+    def _rank_at(self, point: Point) -> Rank:
+        field = PrimeField("equations", self.fingerprint, list(self.space.entries(point.state)))
+        return Rank(self.space, point, self.space.dimension - self._rank, field)
+
+    def _generic_rank(self) -> Rank:
+        return self._rank_at(self.generic_point())
+
+    @cached_property
+    def _equations(self) -> Chosen:
+        rank = self._generic_rank()
+        rank.extend(self.polynomials())
+        return self._chosen(rank)
+
+    def _chosen(self, rank: Rank) -> Chosen:
+        return Chosen([(part, indices) for part, indices in rank.parts.items() if self.is_proved(part)])
+
+    def equations(self, state: State) -> Iterable[Number]:
+        return self._equations(state)
+
+    def searched_relations(self, rank: Rank, budget: Budget) -> Iterator[Relation]:
+        """The polynomials of each degree that raises the rank, until that is the codimension or the budget is spent."""
+        for candidates in self._searched(budget) if rank.missing else ():
+            if rank.extend(candidates):
+                yield from candidates
+            if not rank.missing:
+                return
+
+    def searched_constraints(self, rank: Rank) -> Iterator[Constraint]:
+        for relation in self.searched_relations(rank, Budget(SEARCH_SECONDS)):
+            yield Constraint.of(to_expression(relation.terms, relation.coordinates.symbols))
+        if rank.missing:
+            yield Unfound(rank.missing)
+
+    def _local_equations(self, point: Point) -> tuple[Chosen, list[Evidence]] | None:
+        """As many equations as the codimension, with independent gradients at the point."""
+        rank, evidence = self._rank_at(point), []
+        rank.extend(self.candidates(point))
+        if rank.missing:
+            generic, spare = self._generic_rank(), 1
+            for candidates in self._searched(Budget(SEARCH_SECONDS)):
+                rank.extend(candidates)
+                generic.extend(candidates)
+                # Equations that define the model in general may need the help of one more degree at a special point.
+                spare -= not generic.missing
+                if not rank.missing or spare < 0:
+                    evidence.append(self._relations.evidence())
+                    break
+        chosen = self._chosen(rank)
+        return None if rank.missing or len(chosen.parts) < len(rank.parts) else (chosen, evidence)
+
+    def _inversion(self, state: State) -> tuple[Inversion, Iterator[Sequence[Number]]]:
+        floats, rng = self.space.mapped(state, to_float), random.Random(self.fingerprint)
+        inversion = Inversion(self.space, self.chart, self.space.values(floats)[: self.space.dimension])
+        return inversion, chain(self.starts(floats), (self.chart.draw(rng) for _ in range(STARTS)))
+
+    def _solutions(self, point: Point, rounding: float) -> tuple[Inversion, Iterator[Any]]:
+        inversion, starts = self._inversion(point.state)
+        return inversion, inversion.solutions(starts, rounding * max(1.0, *abs(inversion.target), 0))
+
+    def parameters_of(self, state: State) -> list[Number]:
+        """Admissible parameters, in floats, whose image is locally the nearest to the state. A start for fits."""
+        inversion, starts = self._inversion(state)
+        descents = [inversion.descend(start, confined=True) for start in islice(starts, 2)]
+        return min(descents, key=lambda descent: descent[1])[0].tolist()
+
+    @cached_property
+    def _regular(self) -> dict[Any, tuple[Any, Patch] | None]:
+        return {}
+
+    def _regular_preimage(self, point: Point) -> tuple[Any, Patch] | None:
+        key = tuple(self.space.array(point.state).flat)
+        if key not in self._regular:
+            self._regular.clear()
+            self._regular[key] = self._prove_regular(point) if point.is_rational else None
+        return self._regular[key]
+
+    def _prove_regular(self, point: Point) -> tuple[Any, Patch] | None:
+        space = self.space
+        inversion, solutions = self._solutions(point, 1e-13)
+        regular = (s for s in solutions if has_rank(float_jacobian(inversion.image, s)[1], self._rank))
+        guesses = islice(regular, MOST_PROOFS_TRIED)
+        if (first := next(guesses, None)) is None or (found := self._local_equations(point)) is None:
+            return None
+        equations, evidence = found
+        if any(equations(point.state)):
+            return None
+        standard = space.chart(space.point())
+        for guess in chain([first], guesses):
+            if proves_preimage(
+                inversion.image,
+                inversion.slacks,
+                lambda values: equations(standard(values)),
+                lambda ball: space.values(space.mapped(point.state, ball))[: space.dimension],
+                guess,
+                self._rank,
+            ):
+                method = "the chart and the equations have complementary ranks, at a preimage enclosed in balls"
+                return guess, Patch(Evidence.joined([Evidence(method), *evidence]), equations)
+        return None
+
+    def patch(self, point: Point) -> Patch | None:
+        found = self._regular_preimage(point)
+        return None if found is None else found[1]
+
+    def _is_preimage(self, values: Sequence[Number], point: Point) -> bool:
+        try:
+            is_admissible = all(x > 0 if strict else x >= 0 for x, strict in self.chart.slacks(values))
+            image = self.space.array(self.chart(values))
+        except ZeroDivisionError:
+            return False
+        return is_admissible and list(image.flat) == list(self.space.array(self.space.standardised(point).state).flat)
+
+    def preimage(self, point: Point) -> list[Number] | None:
+        """Admissible parameters that give the point; None if none were found, which proves nothing.
+
+        For an exact point they are rationals, or floats that round parameters which are proved to exist. For a
+        point of floats, they give it within rounding.
+        """
+        if not point.is_exact:
+            return next((values.tolist() for values in self._solutions(point, ROUNDING)[1]), None)
+        if not point.is_rational:
+            return None
+        for values in islice(self._solutions(point, 1e-13)[1], MOST_PROOFS_TRIED):
+            for denominator in 1, 12, 1000, 10**6:
+                if self._is_preimage(rounded := [nearby_rational(x, denominator) for x in values.tolist()], point):
+                    return rounded
+        found = self._regular_preimage(point)
+        return None if found is None else found[0].tolist()

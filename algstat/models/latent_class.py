@@ -1,0 +1,225 @@
+"""Latent class models: the observed margins of a DAG whose latent nodes have given numbers of levels."""
+
+import math
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import combinations, islice, product
+from typing import Any
+
+import numpy as np
+import sympy
+
+from ..errors import ModelError
+from ..exact.dense import Pivots, find_pivots, minor
+from ..exact.numbers import Number, Rational
+from ..exact.polynomials import determinant
+from ..graphs import Graph, Independence
+from ..graphs.separation import reachable
+from ..graphs.structure import components
+from ..notation.latex import math_name
+from .ancestral import separates
+from .charts import Chart, Equations, random_rational
+from .constraints import Constraint, Constraints
+from .discrete_graph import DiscreteAncestralModel
+from .factors import Distribution, Kernel, contract
+from .graphoid import subsets
+from .image import ImageModel
+from .independence import cell_ring
+from .spaces import Point, State, TableSpace
+
+# How many choices of a conditioning set and one side are tried in the search for flattenings of low rank.
+MOST_SPLITS = 20_000
+
+
+@dataclass(frozen=True, repr=False)
+class Flattening:
+    """At each level of `given`, the table of `rows` by `columns` has at most this rank: that many classes explain it."""
+
+    rows: tuple[str, ...]
+    columns: tuple[str, ...]
+    given: tuple[str, ...]
+    rank: int
+
+    def __repr__(self) -> str:
+        given = f" given {', '.join(self.given)}" if self.given else ""
+        return f"rank of ({', '.join(self.rows)}) by ({', '.join(self.columns)}){given} is at most {self.rank}"
+
+    def latex(self) -> str:
+        rows, columns, given = (", ".join(map(math_name, side)) for side in (self.rows, self.columns, self.given))
+        given = rf" \mid {given}" if given else ""
+        return rf"\operatorname{{rank}} p({rows}; {columns}{given}) \leq {self.rank}"
+
+    def matrices(self, state: State) -> list[list[list[Number]]]:
+        names = self.given + self.rows + self.columns
+        table = state.margin(names).aligned(names)
+        slices, columns = math.prod(table.shape[: len(self.given)]), math.prod(table.shape[-len(self.columns) :])
+        return table.reshape(slices, -1, columns).tolist()
+
+    def bordered(self, index: int, pivots: Pivots, state: State) -> list[Number]:
+        """The minors of one slice that have the pivots' rows and columns, and one more of each."""
+        matrix, (rows, columns) = self.matrices(state)[index], zip(*pivots, strict=True)
+        return [
+            minor([[matrix[i][j] for j in (*columns, column)] for i in (*rows, row)])
+            for row, column in product(range(len(matrix)), range(len(matrix[0])))
+            if row not in rows and column not in columns
+        ]
+
+    def near(self, state: State) -> Iterator[Equations]:
+        """Equations for each slice that has the full rank at an exact state."""
+        for index, matrix in enumerate(self.matrices(state)):
+            if len(pivots := find_pivots(matrix)) >= self.rank:
+                yield partial(self.bordered, index, pivots[: self.rank])
+
+    def _minors(self, space: TableSpace, terms: int) -> list[sympy.Expr]:
+        ring, size = cell_ring(space, terms), self.rank + 1
+        return [
+            ring.expression(determinant([[row[j] for j in columns] for row in rows]))
+            for matrix in self.matrices(space.state(list(ring.generators.values())))
+            for rows, columns in product(combinations(matrix, size), combinations(range(len(matrix[0])), size))
+        ]
+
+    def constraint(self, space: TableSpace) -> Constraint:
+        size = self.rank + 1
+        count = space.cells(self.given) * math.prod(math.comb(space.cells(s), size) for s in (self.rows, self.columns))
+        summed = space.cells(space.variables) // space.cells(self.rows + self.columns + self.given)
+        terms = math.factorial(size) * summed**size
+        return Constraint(self, partial(self._minors, space, count * terms), count=count, terms=terms)
+
+
+class MarginChart(Chart):
+    """The conditional probabilities of a DAG, which may be zero, and the margin of its observed nodes."""
+
+    def __init__(self, full: DiscreteAncestralModel, latent: frozenset[str]) -> None:
+        assert full.chart is not None
+        self.whole = full.chart
+        self.levels = full.space.levels
+        self.latent = latent
+        graph = full.graph
+        linked = {v: [*graph.parents(v) & latent, *(graph.children(v) if v in latent else ())] for v in graph.nodes}
+        self.groups = [frozenset(group) for group in components(graph.nodes, linked)]
+
+    @property
+    def parameters(self) -> Sequence[str]:
+        return self.whole.parameters
+
+    def margin(self, joint: Distribution) -> Distribution:
+        kernels = []
+        for group in self.groups:
+            factors = [factor for heads, factors in joint.kernels if heads <= group for factor in factors]
+            kept = {name for factor in factors for name in factor.names} - self.latent
+            kernels.append(Kernel(group - self.latent, (contract(factors, kept),)))
+        return Distribution(kernels)
+
+    def __call__(self, values: Sequence[Number]) -> State:
+        return self.margin(self.whole(values))
+
+    def slacks(self, values: Sequence[Number]) -> Iterator[tuple[Number, bool]]:
+        return ((value, False) for factor in self.whole(values).factors for value in factor.array.flat)
+
+    def draw(self, rng: random.Random) -> list[Number]:
+        values = []
+        for block in self.whole.blocks:
+            count = self.levels[next(iter(block.heads))]
+            odds = [random_rational(rng, Rational(1, 3), 1) ** 2 for _ in range(block.size // (count - 1) * count)]
+            table = np.array(odds, dtype=object).reshape(count, -1)
+            values += (table / table.sum(0))[1:].flat
+        return values
+
+
+class LatentClassModel(ImageModel):
+    """Its parameters are the conditional probabilities of every node. The observed table must be strictly positive."""
+
+    space: TableSpace
+    graph: Graph
+
+    def __init__(self, space: TableSpace, graph: Graph, levels: Mapping[str, int]) -> None:
+        if not (directed := graph.is_dag()):
+            raise ModelError(
+                f"A latent class model needs a DAG, but {directed.evidence.method}. Write a bidirected edge as a "
+                "latent node with levels, or give no levels to latent nodes for the nested Markov model."
+            )
+        self.space = space
+        self.graph = graph.subgraph(graph.ancestors(graph.observed))
+        self.levels = {name: levels[name] for name in (*self.graph._ordered(self.graph.latent), *space.variables)}
+        self.reading = "Latent class model"
+
+    @property
+    def definition(self) -> str:
+        classes = ", ".join(f"{name} ({count})" for name, count in self.levels.items() if name in self.graph.latent)
+        return f"{self.graph}; latent: {classes}"
+
+    @cached_property
+    def _full(self) -> DiscreteAncestralModel:
+        return DiscreteAncestralModel(TableSpace(self.levels), self.graph.replace(latent=()))
+
+    @cached_property
+    def chart(self) -> MarginChart:  # type: ignore[override]
+        return MarginChart(self._full, self.graph.latent)
+
+    def point(self, parameters: Any = None) -> Point:
+        """The exact table for conditional probabilities, given as for a DAG in which the latent nodes come first."""
+        if parameters is None or isinstance(parameters, Mapping):
+            return Point(self.space, self.chart.margin(self._full.point(parameters).state))
+        return super().point(parameters)
+
+    def implies(self, statement: Independence) -> bool:
+        return separates(self.graph, statement)
+
+    def _splits(self) -> Iterator[tuple[tuple[str, ...], ...]]:
+        hidden = [name for name in self.levels if name in self.graph.latent]
+        for given in subsets(self.variables):
+            for classes in (part for size in range(3) for part in combinations(hidden, size)):
+                for rows in subsets([name for name in self.variables if name not in given]):
+                    if rows:
+                        yield tuple(given), classes, tuple(rows)
+
+    def _separated_from(self, side: tuple[str, ...], known: tuple[str, ...]) -> tuple[str, ...]:
+        near = {*reachable(self.graph, side, known), *side, *known}
+        return tuple(name for name in self.variables if name not in near)
+
+    @cached_property
+    def flattenings(self) -> list[Flattening]:
+        """The bounds on ranks that separation by at most two latent nodes gives, without those that others imply."""
+        found: dict[tuple[Any, ...], Flattening] = {}
+        for given, classes, rows in islice(self._splits(), MOST_SPLITS):
+            known, rank = given + classes, math.prod(self.levels[name] for name in classes)
+            columns = self._separated_from(rows, known)
+            if rank < min(map(self.space.cells, (rows, columns))) and self._separated_from(columns, known) == rows:
+                # If a given variable can join one side, this matrix is a part of a larger one.
+                larger = (
+                    Independence(*sides, [other for other in known if other != name])
+                    for name in given
+                    for sides in (((*rows, name), columns), (rows, (*columns, name)))
+                )
+                if not any(map(self.implies, larger)):
+                    found.setdefault((frozenset((rows, columns)), given), Flattening(rows, columns, given, rank))
+        return list(found.values())
+
+    def candidates(self, point: Point) -> Iterator[Equations]:
+        return (equations for flattening in self.flattenings for equations in flattening.near(point.state))
+
+    def polynomials(self) -> Iterator[Equations]:
+        return self.candidates(self.generic_point())
+
+    def violation(self, point: Point) -> str | None:
+        for flattening in self.flattenings if point.is_rational else ():
+            if any(len(find_pivots(matrix)) > flattening.rank for matrix in flattening.matrices(point.state)):
+                return f"it is false that the {flattening}"
+        return None
+
+    def preimage(self, point: Point) -> list[Number] | None:
+        if self.space.is_origin(point.state):
+            return [value for value, _ in self.chart.whole.uniform()]
+        return super().preimage(point)
+
+    def constraints(self) -> Constraints:
+        """Minors of flattenings and, if those are too few, other polynomials.
+
+        They define the model's Zariski closure near its generic points. The model may also have inequalities.
+        """
+        rank = self._generic_rank()
+        rank.extend([self.equations])
+        known = [flattening.constraint(self.space) for flattening in self.flattenings]
+        return Constraints([*known, *self.searched_constraints(rank)])

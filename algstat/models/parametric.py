@@ -1,0 +1,160 @@
+"""Models that users write as the image of a rational map."""
+
+import random
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import sympy
+
+from ..budget import Budget
+from ..errors import LimitError, ModelError
+from ..exact.numbers import Number, Rational
+from ..exact.polynomials import PolynomialRing, RationalFunction, checked_product, evaluate
+from .charts import Chart, Equations, random_rational
+from .constraints import Constraints
+from .image import ImageModel
+from .semialgebraic import SemialgebraicModel
+from .spaces import EuclideanSpace, Point, State
+from .spaces.base import listed
+
+MOST_DRAWS = 5000
+SHORT_SEARCH_SECONDS = 2.0
+
+
+def parametric(expressions: Any, parameters: Any, coordinates: Any, *, where: Any = ()) -> "ParametricModel":
+    """The image of a rational map: `expressions` in `parameters` give the `coordinates`, in order.
+
+    The parameters range over the real points where the map, in lowest terms, is defined and the inequalities in
+    `where` hold. The model is the image itself, without its limit points. Text is never evaluated.
+
+    >>> t, x, y = sympy.symbols("t x y")
+    >>> node = parametric([t**2 - 1, t**3 - t], [t], [x, y])
+    >>> node.dimension, list(node.constraints())
+    (1, [x**3 + x**2 - y**2])
+    """
+    space, domain = (EuclideanSpace(_several(symbols)) for symbols in (coordinates, parameters))
+    functions = [_expression(expression) for expression in _several(expressions)]
+    if len(functions) != space.dimension:
+        raise ModelError(f"There are {len(functions)} expressions for the coordinates {listed(space.variables)}.")
+    if len(set(map(str, domain.variables))) < domain.dimension:
+        raise ModelError(f"Two of the parameters {listed(domain.variables)} have the same name.")
+    conditions = [condition for part in _several(where) for condition in _conjuncts(part)]
+    return ParametricModel(space, RationalChart(space, functions, SemialgebraicModel(domain, conditions)))
+
+
+def _several(items: Any) -> list[Any]:
+    if isinstance(items, set | frozenset | dict):
+        raise ModelError(f"The order of {items!r:.80} is in doubt. Give a list.")
+    is_several = isinstance(items, Iterable | sympy.MatrixBase) and not isinstance(items, str)
+    return list(items) if is_several else [items]
+
+
+def _expression(given: Any) -> sympy.Expr:
+    try:
+        expression = given.as_expr() if isinstance(given, sympy.Poly) else sympy.sympify(given, strict=True)
+    except sympy.SympifyError:
+        expression = None
+    if not isinstance(expression, sympy.Expr):
+        raise ModelError(f"{given!r:.80} is not a SymPy expression. Text is never evaluated: build it from symbols.")
+    return expression
+
+
+def _conjuncts(condition: Any) -> Iterator[Any]:
+    for part in condition.args if isinstance(condition, sympy.And) else [condition]:
+        if isinstance(part, sympy.Rel) and part.rel_op != "==":
+            yield part
+        elif part is sympy.true:
+            raise ModelError("SymPy reduced a condition in where to True. Use symbols with no assumptions.")
+        else:
+            raise ModelError(f"where takes SymPy inequalities in the parameters, not {part!r:.80}.")
+
+
+class RationalChart(Chart):
+    def __init__(self, space: EuclideanSpace, expressions: Sequence[sympy.Expr], domain: SemialgebraicModel) -> None:
+        self.space = space
+        self.expressions = tuple(expressions)
+        self.domain = domain
+        ring = PolynomialRing(domain.variables)
+        self.functions = [RationalFunction.of(expression, ring) for expression in expressions]
+        self.draw(random.Random(0))
+
+    @property
+    def parameters(self) -> list[str]:
+        return [str(symbol) for symbol in self.domain.variables]
+
+    def __call__(self, values: Sequence[Number]) -> State:
+        zero = values[0] * 0
+        return self.space.state([zero + function(values) for function in self.functions])
+
+    def homogeneous(self) -> list[Any]:
+        """The numerators over a common denominator, and then that denominator."""
+        ring = PolynomialRing(self.domain.variables)
+        fractions, common = [ring.fraction(expression) for expression in self.expressions], ring(1)
+        for _, denominator in fractions:
+            common = checked_product(common, denominator / denominator.gcd(common))
+        return [*(checked_product(top, common / bottom) for top, bottom in fractions), common]
+
+    def slacks(self, values: Sequence[Number]) -> Iterable[tuple[Number, bool]]:
+        return self.domain.slacks(self.domain.space.state(values))
+
+    def _is_inside(self, values: Sequence[Number]) -> bool:
+        return all(value > 0 for value, _ in self.slacks(values))
+
+    @cached_property
+    def _centre(self) -> list[Number]:
+        """A point inside the domain, from a random descent on the amount by which the slacks fall short."""
+        rng = random.Random(0)
+        centre, most = [Rational(0)] * len(self.parameters), -1
+        for _ in range(MOST_DRAWS):
+            trial, radius = list(centre), Rational(2) ** rng.randint(-10, 14)
+            for index in rng.sample(range(len(trial)), rng.choice((1, len(trial)))):
+                trial[index] += random_rational(rng, -radius, radius) if most >= 0 else 0
+            signs = [value for value, _ in self.slacks(trial)]
+            if all(value > 0 for value in signs):
+                return trial
+            if (score := -sum(value for value in signs if value < 0)) <= most or most < 0:
+                centre, most = trial, score
+        raise ModelError(
+            f"No parameters were found that satisfy {self.domain.definition} strictly. The range of the parameters "
+            "must have an interior: solve equations for a parameter, or shift a narrow range towards the origin."
+        )
+
+    def draw(self, rng: random.Random) -> list[Number]:
+        radius = Rational(2)
+        while not self._is_inside(values := [x + random_rational(rng, -radius, radius) for x in self._centre]):
+            radius *= Rational(7, 8)
+        return values
+
+
+class ParametricModel(ImageModel):
+    reading = "Image of a rational map"
+
+    def __init__(self, space: EuclideanSpace, chart: RationalChart) -> None:
+        self.space = space
+        self._chart = chart
+
+    @property
+    def chart(self) -> RationalChart:
+        return self._chart
+
+    @property
+    def definition(self) -> str:
+        pairs = zip(self.variables, self.chart.expressions, strict=True)
+        where = f" with {self.chart.domain.definition}" if self.chart.domain.relations else ""
+        return f"{'; '.join(f'{x} = {value}' for x, value in pairs)}, for {', '.join(self.chart.parameters)}{where}"
+
+    def polynomials(self) -> Iterator[Equations]:
+        """Those that a short search finds, each proved by substituting the map."""
+        with suppress(LimitError):
+            image = self.chart.homogeneous()
+            relations = self.searched_relations(self._generic_rank(), Budget(SHORT_SEARCH_SECONDS))
+            yield from (relation for relation in relations if not evaluate(relation.terms, image))
+
+    def candidates(self, point: Point) -> Iterable[Equations]:
+        return [self.equations]
+
+    def constraints(self) -> Constraints:
+        """Polynomials of the lowest degrees that define the model's Zariski closure near its generic points."""
+        return Constraints(self.searched_constraints(self._generic_rank()))

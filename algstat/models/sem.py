@@ -1,0 +1,314 @@
+"""Linear structural equation models: X = B X + e, where e has correlations along the bidirected edges."""
+
+import random
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import sympy
+
+from ..answers import Answer, Evidence
+from ..exact.dense import leading_minors
+from ..exact.fractions import PolynomialFraction
+from ..exact.linear import Elimination, dot
+from ..exact.numbers import Number, PrimeField, Rational, to_exact, to_float
+from ..exact.polynomials import PolynomialRing, evaluate, terms_of
+from ..graphs import Graph, Independence
+from ..graphs.arid import is_arid, maximal_arid_projection
+from ..graphs.treks import pruned, trek_separation
+from ..notation.latex import math_name
+from .ancestral import separates
+from .base import Model
+from .charts import Equations, Patch, random_rational
+from .constraints import Constraint, Constraints
+from .covariance import restricted, structural_covariance
+from .edge_chart import EdgeChart, edge_point
+from .gaussian_graph import GaussianAncestralModel
+from .identification import Identification
+from .image import ImageModel
+from .minors import VanishingMinor, minors_by_size
+from .spaces import CorrelationSpace, Key, Point, State
+
+# A larger district's positive definiteness is stated by pivots, which are cheaper than minors but not polynomial.
+MOST_MINORS = 8
+
+
+def structural_model(space: CorrelationSpace, graph: Graph) -> Model:
+    """The linear structural equation model of an acyclic graph with arrows, bidirected edges and latent nodes."""
+    graph = pruned(graph)
+    if not graph.latent and is_arid(graph):
+        # The model is closed, and a manifold. So it fills the connected model of its MAG if their dimensions agree.
+        mag = graph.to_mag()
+        return GaussianAncestralModel(space, mag) if len(mag.edges) == len(graph.edges) else AridModel(space, graph)
+    return StructuralEquationModel(space, graph)
+
+
+def gaussian_nested_model(space: CorrelationSpace, graph: Graph) -> Model:
+    """The Gaussians in the nested Markov model: the linear system of the maximal arid projection."""
+    model = structural_model(space, maximal_arid_projection(graph))
+    model.reading = "Gaussian nested Markov model, without the inequalities that hidden variables imply"
+    return model
+
+
+class SystemChart(EdgeChart):
+    """A parameter for each edge. The errors' variances are those that give each node the variance in `diagonal`."""
+
+    def __init__(self, graph: Graph, diagonal: Mapping[str, Number] | None = None) -> None:
+        super().__init__(graph, None, diagonal, standardised=True)
+
+    def __call__(self, values: Sequence[Number]) -> State:
+        covariance, observed = super().__call__(values), self.graph.observed
+        return {node: restricted(covariance[node], observed) for node in observed} if self.graph.latent else covariance
+
+    def slacks(self, values: Sequence[Number]) -> Iterator[tuple[Number, bool]]:
+        """The errors' covariance is positive definite."""
+        weights, errors = self.system(values)
+        covariance = structural_covariance(self.graph, weights, errors, variances=self.diagonal)
+        one = values[0] * 0 + 1 if len(values) else 1
+        for node, into in weights.items():
+            explained = {parent: 2 * covariance[node].get(parent, 0) - dot(into, covariance[parent]) for parent in into}
+            errors[node][node] = one * errors[node][node] - dot(into, explained)
+        for district in map(self.graph._ordered, self.graph.districts()):
+            if len(district) <= MOST_MINORS:
+                minors = leading_minors([[errors[u].get(v, 0) for v in district] for u in district])
+            else:
+                minors = [inverse for _, inverse, *_ in Elimination(errors, district).steps]
+            yield from ((value, True) for value in minors)
+
+    def draw(self, rng: random.Random) -> list[Number]:
+        # Weights far from zero keep generic points well clear of the singular ones.
+        heads = {node: len(self.graph._parents[node]) + len(self.graph._spouses[node]) for node in self.graph.nodes}
+        values = [
+            random_rational(rng, Rational(2, 5), Rational(9, 10))
+            / (rng.choice((1, -1)) * max(heads[v], heads[u] if arrow == "<->" else 0))
+            for u, arrow, v in self.graph.edges
+        ]
+        while not all(value > 0 for value, _ in self.slacks(values)):
+            values = [value * Rational(3, 4) for value in values]
+        return values
+
+
+@dataclass(frozen=True, repr=False)
+class UncorrelatedErrors:
+    """A Verma constraint: two errors are uncorrelated, once the weights have been identified from the covariances."""
+
+    first: str
+    second: str
+
+    def __repr__(self) -> str:
+        return f"the errors of {self.first} and {self.second} are uncorrelated"
+
+    def latex(self) -> str:
+        return rf"\varepsilon_{{{math_name(self.first)}}} \perp \varepsilon_{{{math_name(self.second)}}}"
+
+
+def _residual(identification: Identification, pair: tuple[str, str], covariance: State) -> list[Number]:
+    return [identification.residual(covariance, identification.weights(covariance, pair), *pair)]
+
+
+class StructuralEquationModel(ImageModel):
+    """Its parameters are the edges' values when every variable, latent or not, has variance one."""
+
+    space: CorrelationSpace
+    graph: Graph
+
+    def __init__(self, space: CorrelationSpace, graph: Graph) -> None:
+        self.space = space
+        self.graph = graph
+        self.reading = f"Linear structural equation model{' with latent variables' * bool(graph.latent)}"
+
+    @property
+    def definition(self) -> str:
+        latent = f"; latent: {', '.join(self.graph._ordered(self.graph.latent))}" if self.graph.latent else ""
+        return f"{self.graph}{latent}"
+
+    @cached_property
+    def chart(self) -> SystemChart:  # type: ignore[override]
+        return SystemChart(self.graph)
+
+    def point(self, parameters: Any = None) -> Point:
+        """The exact covariance with these edge weights, such as `{"X -> Z": 0.3}`; other edges have weight zero.
+
+        `"X <-> X"` is the variance of the error of X, by default one. The edges are those of the graph as it was
+        given, before any pruning.
+        """
+        return edge_point(self.space, self.graph if self.structure is None else self._given, parameters)
+
+    @property
+    def _given(self) -> Graph:
+        return self.structure.with_nodes(self.variables)
+
+    @cached_property
+    def _ordinary(self) -> GaussianAncestralModel:
+        """The larger model that has only the conditional independences."""
+        return GaussianAncestralModel(self.space, self.graph.to_mag())
+
+    def _random_state(self, model: Model) -> State:
+        field, chart = PrimeField("state", self.fingerprint), model._required_chart()
+        return self.space.mapped(chart(field.draw(len(chart.parameters))), field)
+
+    @cached_property
+    def identification(self) -> Identification | None:
+        """Instruments that identify the weights of the latent projection at generic points."""
+        return Identification.at(self.graph.latent_projection(), self._random_state(self))
+
+    def implies(self, statement: Independence) -> bool:
+        return separates(self.graph, statement)
+
+    def includes(self, other: Model) -> Answer | None:
+        is_system = isinstance(other, StructuralEquationModel | GaussianAncestralModel)
+        if is_system and other.graph and set(other.graph.edges) <= set(self.graph.edges):
+            return Answer(True, Evidence("the smaller model sets some edges of the larger to zero"))
+        return None
+
+    def free_coordinates(self, space: Any) -> Iterable[Key]:
+        return dict.fromkeys(space.pair(u, v) for u, _, v in self.graph.edges if self.graph.latent.isdisjoint((u, v)))
+
+    def violation(self, point: Point) -> str | None:
+        if self.space.is_origin(point.state):
+            return None
+        if failed := self._ordinary.violation(point):
+            return failed
+        if found := self._identified(point) or Identification.at(self.graph.latent_projection(), point.state):
+            for (u, v), value in zip(found.pairs, found.equations(point.state), strict=True):
+                if value:
+                    return f"the errors of {u} and {v} would have the covariance {float(value):.3g}"
+            if not self.graph.latent:
+                return None
+        for minor in self._minors:
+            if (value := minor(point.state)[0]) and self.is_proved(minor):
+                return f"the {minor} is {float(value):.3g}, not zero"
+        return None
+
+    @cached_property
+    def _minors(self) -> list[VanishingMinor]:
+        """The vanishing minors of each size, until they have the rank of the codimension."""
+        found, rank = [], self._generic_rank()
+        rank.extend([self._ordinary.equations])
+        for minors in minors_by_size(self, self._ordinary) if rank.missing else ():
+            found += minors
+            # Neighbours in the list are much alike.
+            rank.extend(random.Random(0).sample(minors, len(minors)))
+            if not rank.missing:
+                break
+        return found
+
+    def polynomials(self) -> Iterator[Equations]:
+        yield self._ordinary.equations
+        yield from random.Random(0).sample(self._minors, len(self._minors))
+
+    def is_proved(self, equations: Equations) -> bool:
+        if isinstance(equations, VanishingMinor):
+            return trek_separation(self.graph, equations.rows, equations.columns).rank < len(equations.rows)
+        return True
+
+    def candidates(self, point: Point) -> Iterator[Equations]:
+        yield from self.polynomials()
+        if found := Identification.at(self.graph.latent_projection(), point.state):
+            yield found.equations
+
+    def _identified(self, point: Point) -> Identification | None:
+        return None if self.graph.latent or not point.is_rational else Identification.at(self.graph, point.state)
+
+    def _project(self, identification: Identification, state: State) -> State:
+        return SystemChart(self.graph, {v: state[v][v] for v in state})(identification.edge_values(state))
+
+    def patch(self, point: Point) -> Patch | None:
+        if (found := self._identified(point)) is None:
+            return super().patch(point)
+        state = point.state
+        return Patch(
+            Evidence("instruments give the edge weights a rational inverse near the point"),
+            found.equations,
+            SystemChart(self.graph, {v: state[v][v] for v in state}),
+            found.edge_values(state),
+            partial(self._project, found),
+        )
+
+    def _standard_values(self, identification: Identification, state: State) -> list[Number]:
+        """The edges' values for unit variances, in floats unless the variances are one already."""
+        values = identification.edge_values(state)
+        if all(state[v][v] == 1 for v in state):
+            return values
+        scale = {v: to_float(state[v][v]) ** 0.5 for v in state}
+        return [
+            to_float(value) * (scale[u] if arrow == "->" else 1 / scale[u]) / scale[v]
+            for value, (u, arrow, v) in zip(values, self.graph.edges, strict=True)
+        ]
+
+    def preimage(self, point: Point) -> list[Number] | None:
+        if self.space.is_origin(point.state):
+            return [Rational(0)] * len(self.graph.edges)
+        if not point.is_rational or (found := self._identified(point)) is None:
+            return super().preimage(point)
+        return None if any(found.equations(point.state)) else self._standard_values(found, point.state)
+
+    def starts(self, state: State) -> Iterator[list[Number]]:
+        if not self.graph.latent and self.identification is not None:
+            try:
+                values = [float(value) for value in self._standard_values(self.identification, state)]
+                if all(value > 0 for value, _ in self.chart.slacks(list(map(to_exact, values)))):
+                    yield values
+            except ZeroDivisionError:
+                return
+
+    def _verma_constraints(self) -> dict[Equations, Constraint]:
+        """The equations of the instruments that the conditional independences do not imply."""
+        if (found := self.identification) is None:
+            return {}
+        values = found.equations(self._random_state(self._ordinary))
+        return {
+            partial(_residual, found, pair): Constraint(
+                UncorrelatedErrors(*pair), partial(self._verma_polynomial, pair), terms=len(self.graph.edges) ** 2 // 2
+            )
+            for pair, value in zip(found.pairs, values, strict=True)
+            if value
+        }
+
+    def _verma_polynomial(self, pair: tuple[str, str]) -> list[sympy.Expr]:
+        """The irreducible factor of the equation's numerator that vanishes on the model."""
+        assert self.identification is not None
+        ring = PolynomialRing(self.coordinates)
+        state = self.space.state([PolynomialFraction(x, ring(1)) for x in ring.generators.values()])
+        weights = self.identification.weights(state, needed_for=pair)
+        factors = self.identification.residual(state, weights, *pair).numerator.factor()[1]
+        values = self.space.values(self._random_state(self))
+        return [ring.expression(next(f for f, _ in factors if not evaluate(terms_of(f), values)))]
+
+    def constraints(self) -> Constraints:
+        """Independences, tetrads and other minors, Verma constraints and, if those are too few, other polynomials.
+
+        They define the model's Zariski closure near its generic points. The model may also have inequalities.
+        """
+        found = [*self._ordinary.constraints().by_statement, *(minor.constraint() for minor in self._minors)]
+        rank = self._generic_rank()
+        rank.extend([self.equations])
+        verma = self._verma_constraints()
+        return Constraints([*found, *map(verma.__getitem__, rank.extend(verma)), *self.searched_constraints(rank)])
+
+
+class AridModel(StructuralEquationModel):
+    """A system whose weights are identifiable at every point. It is a manifold, which its equations define."""
+
+    is_implicit = True
+
+    @cached_property
+    def identification(self) -> Identification:
+        return Identification.of_arid(self.graph)
+
+    def _identified(self, point: Point) -> Identification:
+        return self.identification
+
+    def known_dimension(self) -> int:
+        return len(self.graph.edges)
+
+    def equations(self, state: State) -> Iterable[Number]:
+        return self.identification.equations(state)
+
+    def tangent_coordinates(self, point: Point, space: Any) -> frozenset[Key] | None:
+        return frozenset(self.free_coordinates(space)) if self.space.is_origin(point.state) else None
+
+    def constraints(self) -> Constraints:
+        """The independences and the Verma constraints. They define the model among positive definite matrices."""
+        return Constraints([*self._ordinary.constraints().by_statement, *self._verma_constraints().values()])

@@ -1,0 +1,1 @@
+"""All the Markov equivalence classes on a few nodes, and how they meet."""

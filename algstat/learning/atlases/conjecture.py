@@ -1,0 +1,170 @@
+"""The conjecture after Evans's corollary 4.3, decided on three or four nodes.
+
+It says that Gaussian MAG models with different adjacencies have different tangent spaces at every positive definite
+matrix in both. Such models are manifolds, so only those with equally many edges could share one. For each pair the
+question is whether some polynomials have a common zero among the positive definite matrices, which z3 decides.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import sympy
+
+from ...exact.polynomials import PolynomialRing, determinant
+from ...graphs import Graph
+from ...notation.display import Displayed
+from ...notation.fragments import Equation, Fragment, Heading, Paragraph, Picture
+from ...notation.symbols import rho
+from ..inputs import one_of
+from ..tasks import run_tasks
+from .classes import Classes, orbits_on, skeletons
+
+# z3's own count of work, so that the answer does not depend on the machine.
+_EFFORTS = (200_000, 20_000_000)
+
+
+@dataclass(frozen=True, repr=False)
+class Counterexample(Displayed):
+    """Two MAGs with different adjacencies, and the correlations at which their models have one tangent space."""
+
+    first: Graph
+    second: Graph
+    point: dict[sympy.Symbol, sympy.Expr]
+
+    def fragments(self, brief: bool) -> Iterator[Fragment]:
+        yield Paragraph(f"{self.first} and {self.second} are tangent at")
+        yield from (Equation(symbol, value) for symbol, value in self.point.items())
+        yield Picture(self.first, self.second)
+
+
+@dataclass(frozen=True, repr=False)
+class ConjectureSearch(Displayed):
+    """Of the `pairs` that were searched, all but the `counterexamples` and the `undecided` are proved to be none."""
+
+    nodes: int
+    pairs: int
+    counterexamples: tuple[Counterexample, ...]
+    undecided: tuple[tuple[Graph, Graph], ...]
+
+    def fragments(self, brief: bool) -> Iterator[Fragment]:
+        yield Heading(f"Tangent Gaussian MAG models with different adjacencies, on {self.nodes} nodes")
+        yield Paragraph(
+            f"Searched: every positive definite matrix, for all {self.pairs} pairs of classes, up to relabelling, "
+            "that have equally many edges and different adjacencies. "
+            f"Counterexamples: {len(self.counterexamples)}. Undecided: {len(self.undecided)}."
+        )
+        for example in self.counterexamples:
+            yield from example.fragments(brief)
+
+
+def _tangency(first: Graph, second: Graph, inverted: bool) -> tuple[list[Any], list[Any]]:
+    """Polynomials that vanish, and that are positive, exactly where both models hold and are tangent.
+
+    `inverted` works with the inverse matrix, where a statement conditions on the other variables.
+    """
+    nodes = first.nodes
+    ring = PolynomialRing(rho(u, v) for u, v in combinations(nodes, 2))
+    places = range(len(ring.symbols))
+
+    def minor(rows: Any, columns: Any) -> Any:
+        return determinant([[ring(1) if u == v else ring.generators[rho(u, v)] for v in columns] for u in rows])
+
+    def equations(mag: Graph) -> Iterator[Any]:
+        for statement in mag.independences("anterior"):
+            given = [v for v in nodes if v not in statement.variables] if inverted else sorted(statement.given)
+            yield minor([*statement.left, *given], [*statement.right, *given])
+
+    ours, theirs = list(equations(first)), list(equations(second))
+    jacobian = [[equation.derivative(place) for place in places] for equation in ours]
+    dependence = [
+        determinant(
+            [[row[place] for place in columns] for row in (*jacobian, [equation.derivative(k) for k in places])]
+        )
+        for equation in theirs
+        for columns in combinations(places, len(ours) + 1)
+    ]
+    minors = [minor(pair, pair) for pair in combinations(nodes, 2)]
+    return ours + theirs + dependence, minors + [minor(nodes[:size], nodes[:size]) for size in range(3, len(nodes) + 1)]
+
+
+def tangent_point(first: Graph, second: Graph) -> Counterexample | bool:
+    """Where two MAG models of one dimension are tangent; or whether it is proved that they never are."""
+    import z3
+
+    for effort, inverted in ((effort, inverted) for effort in _EFFORTS for inverted in (False, True)):
+        context = z3.Context()
+        pairs = list(combinations(range(len(first.nodes)), 2))
+        unknowns = [z3.Real(f"x{i}{j}", context) for i, j in pairs]
+
+        def converted(polynomial: Any, unknowns: list[Any] = unknowns) -> Any:
+            terms = (
+                (int(c), [x for x, e in zip(unknowns, powers, strict=True) for _ in range(e)])
+                for powers, c in polynomial.terms()
+            )
+            return z3.Sum([z3.Product([z3.RealVal(c, unknowns[0].ctx), *factors]) for c, factors in terms])
+
+        zero, positive = _tangency(first, second, inverted)
+        solver = z3.Tactic("qfnra-nlsat", context).solver()
+        solver.set("rlimit", effort)
+        distinct = {str(polynomial): polynomial for polynomial in zero if polynomial}.values()
+        solver.add([converted(p) == 0 for p in distinct] + [converted(p) > 0 for p in positive])
+        if (verdict := solver.check()) == z3.unsat:
+            return True
+        if verdict == z3.sat:
+            matrix = sympy.eye(len(first.nodes))
+            for (i, j), unknown in zip(pairs, unknowns, strict=True):
+                value = solver.model().eval(unknown, model_completion=True)
+                exact = z3.is_rational_value(value)
+                matrix[i, j] = matrix[j, i] = (
+                    sympy.Rational(value.as_fraction()) if exact else sympy.Float(float(value.approx(20).as_fraction()))
+                )
+            matrix = matrix.inv() if inverted else matrix
+            point = {
+                rho(first.nodes[i], first.nodes[j]): matrix[i, j] / sympy.sqrt(matrix[i, i] * matrix[j, j])
+                for i, j in pairs
+            }
+            return Counterexample(first, second, point)
+    return False
+
+
+def _pairs(nodes: int) -> list[tuple[Graph, Graph]]:
+    classes = Classes(
+        nodes, "mag", [orbit for skeleton in skeletons(nodes) for orbit in orbits_on(nodes, skeleton, "mag")]
+    )
+    members = [classes.member(position) for position in range(len(classes))]
+    pairs = [
+        (members[start], members[other])
+        for orbit, start in enumerate(classes.starts)
+        for other in classes.pairs_with(orbit, False)[0]
+    ]
+    if nodes == 4:
+        # On four nodes only the chordless cycle needs undirected edges.
+        cycle = Graph("1 -- 2 -- 3 -- 4 -- 1")
+        symmetries = [
+            dict(zip("1234", (order * 2)[shift:], strict=False)) for order in ("1234", "4321") for shift in range(4)
+        ]
+        orbits = {frozenset(other.relabelled(new).equivalence_key() for new in symmetries): other for other in members}
+        pairs += [(cycle, other) for other in (*orbits.values(), cycle.relabelled({"1": "2", "2": "1"}))]
+    return [
+        (a, b) for a, b in pairs if len(a.edges) == len(b.edges) and not all(b.adjacent(u, v) for u, _, v in a.edges)
+    ]
+
+
+def search_conjecture(nodes: int = 4, *, n_jobs: int | None = None) -> ConjectureSearch:
+    """Look for Gaussian MAG models with different adjacencies that are 1-equivalent at some point.
+
+    The search is exhaustive and exact, over all classes, undirected edges included, and all positive definite
+    matrices. On four nodes it finds one such pair, so the conjecture that there is none is false.
+
+    >>> search_conjecture(3).counterexamples
+    ()
+    """
+    one_of("nodes", nodes, 3, 4)
+    pairs = _pairs(nodes)
+    results = run_tasks(tangent_point, pairs, "pairs", n_jobs)
+    found = tuple(result for result in results if isinstance(result, Counterexample))
+    return ConjectureSearch(
+        nodes, len(pairs), found, tuple(pair for pair, result in zip(pairs, results, strict=True) if result is False)
+    )

@@ -1,0 +1,1 @@
+"""Testing the marks of a learned graph."""

@@ -1,0 +1,158 @@
+"""The arguments that the learners share."""
+
+import math
+from collections.abc import Iterable
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from ..errors import DataError, LimitError, ModelError
+from ..graphs import Graph, as_graph
+from ..graphs.names import listed
+from ..inference.data import _count_column, _refuse_unnamed_counts, gaussian_sample, is_frame, loaded, table_sample
+from ..inference.data_files import Covariance
+from ..inference.samples import GaussianSample, Sample, TableSample
+from ..models import Model
+from ..models.ancestral import AncestralModel
+from ..models.families import variable_order
+from ..models.spaces import CorrelationSpace
+
+# A column of whole numbers with more values than this is taken for a measurement.
+FEW_LEVELS = 12
+MAX_LEVELS = 48
+# Past this, rounding in the logarithms of factorials is as large as the evidence for an edge.
+MAX_OBSERVATIONS = 1e13
+
+
+def within(name: str, value: Any, low: float, high: float = math.inf) -> float:
+    """A number strictly between two bounds."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not low < float(value) < high:
+        bounds = f"above {low:g}" if high == math.inf else f"between {low:g} and {high:g}"
+        raise ModelError(f"{name} must be a number {bounds}, not {value!r:.40}.")
+    return float(value)
+
+
+def whole(name: str, value: Any, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ModelError(f"{name} must be a whole number, at least {least}, not {value!r:.40}.")
+    return int(value)
+
+
+def one_of(name: str, value: Any, *options: Any) -> None:
+    if not isinstance(value, str | int | None) or value not in options:
+        raise ModelError(f"{name} must be {' or '.join(map(repr, options))}, not {value!r:.40}.")
+
+
+def _is_unlabelled(data: Any) -> bool:
+    return isinstance(data, np.ndarray | list | tuple)
+
+
+def read_table(data: Any, counts: Any, variables: Iterable[Any] | None) -> TableSample:
+    """Discrete data, with the levels that they show. `variables` names the axes of an array, or picks columns."""
+    data, names = loaded(data), None if variables is None else variable_order((), variables)[0]
+    if names and is_frame(data):
+        column = _count_column(data, counts, names)
+        if column is None and counts is None:
+            _refuse_unnamed_counts(data, names)
+        counts = column or False
+        data = data.loc[:, [str(label) in (*names, counts) for label in data.columns]]
+    sample = table_sample(None, data, counts=counts)
+    levels, rows = dict(sample.levels), sample.rows
+    if names and _is_unlabelled(counts if data is None else data):
+        if len(names) != len(levels):
+            raise DataError(f"The array has {len(levels)} variables, not the {len(names)} named: {listed(names)}.")
+        levels = dict(zip(names, levels.values(), strict=True))
+    elif names:
+        if missing := [name for name in names if name not in levels]:
+            raise DataError(f"The data lack the variables {listed(missing)}.")
+        levels, rows = {name: levels[name] for name in names}, rows[:, [list(levels).index(name) for name in names]]
+    if len(levels) < 2:
+        raise DataError("The data must have at least two variables.")
+    if many := [name for name, count in levels.items() if count > MAX_LEVELS]:
+        raise LimitError(f"{listed(many)} has over {MAX_LEVELS} levels. This needs discrete data: group the values.")
+    if sample.n > MAX_OBSERVATIONS:
+        raise LimitError(f"The counts sum to {sample.n:g}, and the limit is {MAX_OBSERVATIONS:g}.")
+    return TableSample(levels, rows, sample.counts)
+
+
+def without_empty_levels(sample: TableSample) -> TableSample:
+    seen = [np.bincount(column) > 0 for column in sample.rows.T]
+    levels = {name: int(used.sum()) for name, used in zip(sample.variables, seen, strict=True)}
+    if constant := [name for name, count in levels.items() if count < 2]:
+        raise DataError(f"{listed(constant)} is constant: only one of its levels has a count.")
+    rows = np.column_stack([(used.cumsum() - 1)[column] for used, column in zip(seen, sample.rows.T, strict=True)])
+    return TableSample(levels, rows, sample.counts)
+
+
+def read_moments(data: Any, covariance: Any, n: Any, variables: Any, *, singular: bool = False) -> GaussianSample:
+    space = None if variables is None else CorrelationSpace(variable_order((), variables)[0])
+    return gaussian_sample(space, data, covariance=covariance, n=n, singular=singular)
+
+
+def family_of(graph: Graph, data: Any, covariance: Any, n: Any, counts: Any) -> str:
+    """Whether loaded data on a graph's nodes are `"gaussian"` or `"discrete"`, where that is beyond doubt."""
+    if covariance is not None or n is not None or isinstance(data, Covariance | GaussianSample):
+        return "gaussian"
+    if data is None or counts is not None or graph.levels:
+        return "discrete"
+    if _is_unlabelled(data):
+        import pandas
+
+        columns = list(pandas.DataFrame(data).items()) if np.ndim(np.array(data, object)) == 2 else []
+    elif is_frame(data):
+        columns = [(label, column) for label, column in data.items() if str(label) in graph.nodes]
+    else:
+        return "discrete"
+    measured = {
+        str(label): column.dtype.kind in "iuf" and bool((column.dropna() % 1).any() or column.nunique() > FEW_LEVELS)
+        for label, column in columns
+    }
+    if len(set(measured.values())) > 1:
+        few = listed(name for name, is_measured in measured.items() if not is_measured)
+        raise DataError(
+            f"{few} looks discrete, and the other variables continuous. Pass family='gaussian' or family='discrete'."
+        )
+    return "gaussian" if all(measured.values()) else "discrete"
+
+
+def read_for_graph(
+    graph: Graph, family: str | None, variables: Any, data: Any, covariance: Any, n: Any, counts: Any
+) -> Sample:
+    """Data on the observed nodes of a graph. An unlabelled array needs `variables`, unless the names are integers."""
+    one_of("family", family, None, "gaussian", "discrete")
+    if data is None and covariance is None and counts is None:
+        raise DataError("Give observations, covariance= with n=, or counts=.")
+    data = loaded(data)
+    names, ordered = variable_order(graph.observed, variables)
+    if (family or family_of(graph, data, covariance, n, counts)) == "gaussian":
+        return gaussian_sample(
+            CorrelationSpace(names, ordered=ordered), data, covariance=covariance, n=n, counts=counts
+        )
+    if covariance is not None or n is not None:
+        raise DataError("A discrete model takes observations or counts=, not covariance= or n=.")
+    if not ordered and _is_unlabelled(counts if data is None else data):
+        raise DataError("The order of the variables in an unlabelled array is in doubt. Pass variables=[...].")
+    return read_table(data, counts, names)
+
+
+def graph_and_family(subject: Any) -> tuple[Graph, str | None]:
+    """A graph from anything that has one, with the family if it is a model."""
+    if isinstance(subject, AncestralModel):
+        declared = subject.structure if getattr(subject.structure, "kind", None) else subject.graph
+        levels = getattr(subject.space, "levels", None)
+        graph = Graph.from_edges(declared.edges, nodes=subject.variables, levels=levels, kind=declared.kind)
+        return graph, "discrete" if levels else "gaussian"
+    if isinstance(subject, Model):
+        raise ModelError(
+            f"This needs the independence model of a DAG or a MAG, not this one ({subject.reading}). "
+            "markov='ordinary' gives the model of a graph's independences."
+        )
+    return as_graph(getattr(subject, "graph", subject) if hasattr(subject, "fragments") else subject), None
+
+
+def listed_models(models: Any) -> list[Model]:
+    found = list(models) if isinstance(models, Iterable) else []
+    if not found or not all(isinstance(model, Model) for model in found):
+        raise ModelError("A class is a list of models, such as [gaussian(graph) for graph in graphs].")
+    return found

@@ -1,0 +1,236 @@
+"""Post-double-selection (Belloni, Chernozhukov and Hansen, 2014; Evans, section 6.3).
+
+A control is left out only if it predicts neither the outcome nor the treatment. The bias from a wrong omission is
+then the product of two small coefficients, of order 1 / n, where selecting on the outcome alone leaves one.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from ...errors import DataError, ModelError
+from ...graphs.names import as_names, listed
+from ...inference.data import COLLINEAR, as_floats, is_frame, loaded, numeric_columns
+from ...notation.display import Displayed
+from ...notation.fragments import Fragment, Heading, Paragraph, Table
+from ..inputs import one_of, whole, within
+from ..tasks import run_tasks
+
+if TYPE_CHECKING:
+    import pandas
+
+_MAX_SWEEPS = 1_000
+_LOADING_ROUNDS = 15
+_REPLICATES_IN_A_TASK = 25
+
+
+def regression_lasso(x: np.ndarray, y: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    """The b that minimises ‖y - x b‖² / 2 + Σ thresholds |b|, by coordinate descent on a growing active set."""
+    coefficients, active, tolerance = np.zeros(x.shape[1]), np.zeros(0, int), 1e-9 * np.linalg.norm(y)
+    while True:
+        pull = x.T @ (y - x[:, active] @ coefficients[active])
+        excess = abs(pull) - thresholds
+        excess[active] = 0
+        entering = np.argsort(-excess)[: min(np.count_nonzero(excess > 0), max(len(active), 8))]
+        if not len(entering):
+            return coefficients
+        active = np.append(active, entering)
+        gram, pull = x[:, active].T @ x[:, active], pull[active]
+        for _ in range(_MAX_SWEEPS):
+            largest = 0.0
+            for place, column in enumerate(active):
+                moved = pull[place] + gram[place, place] * coefficients[column]
+                new = math.copysign(max(abs(moved) - thresholds[column], 0), moved) / gram[place, place]
+                if step := new - coefficients[column]:
+                    pull -= step * gram[place]
+                    coefficients[column], largest = new, max(largest, abs(step) * math.sqrt(gram[place, place]))
+            if largest <= tolerance:
+                break
+
+
+def _residuals(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return y - x @ np.linalg.lstsq(x, y)[0]
+
+
+def _predictors(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The support of the lasso whose penalty just exceeds the noise in each column, as estimated from residuals."""
+    n, p = x.shape
+    quantile, squares = -1.1 * ndtri(0.1 / math.log(n) / (2 * max(p, 1))), x * x
+    support = np.sort(np.argsort(-abs(x.T @ y) / np.sqrt(squares.sum(axis=0)))[: min(5, n // 4)])
+    for _ in range(_LOADING_ROUNDS):
+        noise = np.sqrt((_residuals(x[:, support], y) ** 2 + COLLINEAR * np.mean(y * y)) @ squares)
+        before, support = support, np.flatnonzero(regression_lasso(x, y, quantile * noise))
+        if np.array_equal(before, support):
+            break
+    return support
+
+
+def _selected(controls: np.ndarray, treatment: np.ndarray, outcome: np.ndarray, method: str) -> np.ndarray:
+    if method == "double":
+        return np.union1d(_predictors(controls, outcome), _predictors(controls, treatment))
+    return _predictors(_residuals(treatment[:, None], controls), _residuals(treatment[:, None], outcome))
+
+
+def _effect(controls: np.ndarray, treatment: np.ndarray, outcome: np.ndarray) -> tuple[float, float]:
+    """Least squares on centred columns, with MacKinnon and White's standard error HC3."""
+    vectors, values, _ = np.linalg.svd(controls, full_matrices=False)
+    basis = vectors[:, values > 1e-10 * values.max(initial=0)]
+    spare = treatment - basis @ (basis.T @ treatment)
+    if basis.shape[1] + 2 >= len(spare) or spare @ spare <= COLLINEAR * (treatment @ treatment):
+        raise DataError("The selected controls determine the treatment, so its effect cannot be told from theirs.")
+    estimate = spare @ outcome / (spare @ spare)
+    residuals = outcome - basis @ (basis.T @ outcome) - estimate * spare
+    leverage = 1 / len(spare) + (basis**2).sum(axis=1) + spare**2 / (spare @ spare)
+    return float(estimate), float(np.linalg.norm(spare * residuals / np.maximum(1 - leverage, 1e-8)) / (spare @ spare))
+
+
+@dataclass(frozen=True, repr=False)
+class SelectedEffect(Displayed):
+    """The linear effect of a treatment on an outcome, adjusted for the `selected` controls."""
+
+    treatment: str
+    outcome: str
+    method: str
+    estimate: float
+    standard_error: float
+    selected: tuple[str, ...]
+
+    @property
+    def p_value(self) -> float:
+        return (
+            float(2 * ndtr(-abs(self.estimate) / self.standard_error))
+            if self.standard_error
+            else float(not self.estimate)
+        )
+
+    def interval(self, level: float = 0.95) -> tuple[float, float]:
+        half = float(ndtri((1 + within("level", level, 0, 1)) / 2)) * self.standard_error
+        return self.estimate - half, self.estimate + half
+
+    def fragments(self, brief: bool) -> Iterator[Fragment]:
+        yield Heading(f"Effect of {self.treatment} on {self.outcome}, after {self.method} selection")
+        low, high = self.interval()
+        controls = listed(self.selected, 12 if brief else len(self.selected)) or "none"
+        facts = {"estimate": self.estimate, "standard error": self.standard_error, "95% interval": (low, " to ", high)}
+        yield Table([*facts.items(), ("controls", controls)])
+        if self.method == "single":
+            yield Paragraph("The interval is not valid after single selection.")
+
+
+def post_double_selection(
+    data: Any, *, outcome: Any, treatment: Any, controls: Iterable[Any] | None = None, method: str = "double"
+) -> SelectedEffect:
+    """Regress the outcome on the treatment, and on the controls that a lasso finds to predict either.
+
+    `controls` are by default all other columns, and may outnumber the rows. The interval is valid in large samples if
+    both regressions are approximately sparse, with errors of any variances. `method="single"` selects in the
+    regression of the outcome alone, which is biased, and is there to compare with.
+
+    >>> import numpy
+    >>> z, noise, error = numpy.random.default_rng(0).normal(size=(3, 200))
+    >>> data = {"z": z, "x": z + noise, "y": 2 * (z + noise) + z + error}
+    >>> effect = post_double_selection(data, outcome="y", treatment="x")
+    >>> effect.selected, round(effect.estimate)
+    (('z',), 2)
+    """
+    one_of("method", method, "double", "single")
+    if not is_frame(data := loaded(data)):
+        raise DataError("The data must be observations with named columns: a DataFrame, a mapping or a file.")
+    ends = str(treatment), str(outcome)
+    names = [name for name in map(str, data.columns) if name not in ends] if controls is None else as_names(controls)
+    if len({*ends, *names}) < len(set(names)) + 2:
+        raise DataError("The outcome, the treatment and the controls must be different columns.")
+    values = numeric_columns(data, [*ends, *names])
+    if len(values) < 4:
+        raise DataError(f"Too few observations: this needs at least 4 rows, not {len(values)}.")
+    if constant := [name for name, span in zip((*ends, *names), np.ptp(values, axis=0), strict=True) if not span]:
+        raise DataError(f"{listed(constant)} is constant. Drop it.")
+    values -= values.mean(axis=0)
+    columns = values[:, 2:] / abs(values[:, 2:]).max(axis=0)
+    chosen = _selected(columns, values[:, 0], values[:, 1], method)
+    return SelectedEffect(
+        *ends, method, *_effect(columns[:, chosen], values[:, 0], values[:, 1]), tuple(names[i] for i in chosen)
+    )
+
+
+class Performance(NamedTuple):
+    """`bias_error` is the Monte Carlo standard error of `bias`, and `coverage` is that of the 95% interval."""
+
+    bias: float
+    bias_error: float
+    rmse: float
+    coverage: float
+
+
+@dataclass(frozen=True, repr=False)
+class SelectionBias(Displayed):
+    """How single selection, double selection and an oracle that knows the right controls did in a simulation."""
+
+    single: Performance
+    double: Performance
+    oracle: Performance
+
+    def to_frame(self) -> "pandas.DataFrame":
+        import pandas
+
+        return pandas.DataFrame(list(vars(self).values()), list(vars(self)))
+
+    def fragments(self, brief: bool) -> Iterator[Fragment]:
+        yield Heading("Bias after selecting controls")
+        rows = [(method, *figures) for method, figures in vars(self).items()]
+        yield Table(rows, ("selection", "bias", "its error", "RMSE", "95% coverage"))
+
+
+def _simulate(n: int, weights: np.ndarray, seeds: Sequence[np.random.SeedSequence]) -> list[list[tuple[float, float]]]:
+    results = []
+    for rng in map(np.random.default_rng, seeds):
+        draws = rng.standard_normal((n, weights.shape[1] + 2))
+        draws -= draws.mean(axis=0)
+        controls = draws[:, 2:]
+        treatment, outcome = (draws[:, :2] + controls @ weights.T).T
+        supports = [_selected(controls, treatment, outcome, method) for method in ("single", "double")]
+        results.append(
+            [_effect(controls[:, chosen], treatment, outcome) for chosen in (*supports, weights.any(axis=0))]
+        )
+    return results
+
+
+def selection_bias(
+    n: int = 100,
+    controls: int = 200,
+    *,
+    on_treatment: Sequence[float] = (1.2,),
+    on_outcome: Sequence[float] = (0.3,),
+    replicates: int = 200,
+    seed: int = 0,
+    n_jobs: int | None = None,
+) -> SelectionBias:
+    """Simulate the bias of single and of double selection, for a treatment with no effect.
+
+    The controls and both errors are independent and standard normal. The first controls have the weights
+    `on_treatment` and `on_outcome`, and the others none. One seed gives one result on any number of workers.
+
+    >>> study = selection_bias(replicates=50)
+    >>> study.single.bias > 0.1 > abs(study.double.bias)
+    True
+    """
+    weights = np.zeros((2, whole("controls", controls, 1)))
+    for row, given in zip(weights, (on_treatment, on_outcome), strict=True):
+        if (values := as_floats(given, "list of weights").ravel()).size > controls:
+            raise ModelError(f"There are {values.size} weights for only {controls} controls.")
+        row[: values.size] = values
+    seeds = np.random.SeedSequence(whole("seed", seed, 0)).spawn(whole("replicates", replicates, 2))
+    batches = (seeds[start : start + _REPLICATES_IN_A_TASK] for start in range(0, replicates, _REPLICATES_IN_A_TASK))
+    tasks = [(whole("n", n, 10), weights, batch) for batch in batches]
+    estimates, errors = np.concatenate(run_tasks(_simulate, tasks, "replicates", n_jobs)).transpose(2, 1, 0)
+    columns = (
+        estimates.mean(axis=1),
+        estimates.std(axis=1, ddof=1) / math.sqrt(replicates),
+        np.sqrt((estimates**2).mean(axis=1)),
+        (abs(estimates) <= ndtri(0.975) * errors).mean(axis=1),
+    )
+    return SelectionBias(*(Performance(*row) for row in np.transpose(columns).tolist()))

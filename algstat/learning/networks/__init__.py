@@ -1,0 +1,1 @@
+"""Learning a class of graphs from a table of counts."""

@@ -52,5 +52,9 @@ class PolynomialFraction:
     def __rtruediv__(self, other: Number) -> "PolynomialFraction":
         return PolynomialFraction(self.denominator, self.numerator) * other
 
+    def __pow__(self, exponent: int) -> "PolynomialFraction":
+        base = self if exponent >= 0 else 1 / self
+        return PolynomialFraction(base.numerator ** abs(exponent), base.denominator ** abs(exponent))
+
     __radd__ = __add__
     __rmul__ = __mul__

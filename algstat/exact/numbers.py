@@ -10,6 +10,7 @@ from typing import Any
 
 import flint
 import sympy
+from flint.utils.flint_exceptions import DomainError
 
 from ..errors import PointError
 
@@ -149,5 +150,5 @@ class NoSquareRoot(ArithmeticError):
 def field_sqrt(value: Number) -> Number:
     try:
         return value.sqrt()
-    except (flint.DomainError, ValueError) as error:
+    except DomainError as error:
         raise NoSquareRoot from error

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .numbers import Field, Number
+from .numbers import QQ, Field, Number
 from .truncated import Truncated
 
 
@@ -64,6 +64,8 @@ class Series(Truncated):
         # flint aborts the interpreter on a zero constant term.
         if not self.constant:
             raise ZeroDivisionError("a series with no constant term has no inverse")
+        if self.ring.field is QQ:
+            return super().inverse()
         self.ring.products += 2
         return Series(self.polynomial.inverse_series_trunc(self.ring.precision), self.ring)
 

@@ -4,6 +4,7 @@ from . import singular as singular
 from .agreement import agreeing_edges
 from .comparison import Comparison, compare
 from .criteria import Criterion, near_equivalence_criterion, overlap_criterion, robustness_criterion
+from .surrogate import surrogate
 from .tangents import TangentSpace
 from .taylor import Expansion, taylor
 
@@ -17,5 +18,6 @@ __all__ = [
     "near_equivalence_criterion",
     "overlap_criterion",
     "robustness_criterion",
+    "surrogate",
     "taylor",
 ]

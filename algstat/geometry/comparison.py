@@ -10,7 +10,7 @@ from typing import Any
 import sympy
 
 from ..answers import Answer, Evidence, Undecided
-from ..budget import DEFAULT_SECONDS, Budget
+from ..budget import DEFAULT_SECONDS
 from ..models import Model, Point
 from ..models.embedded import in_one_space
 from ..notation.display import Displayed
@@ -22,7 +22,7 @@ from .manifolds import Manifold, Meeting, meet, smooth_germ
 from .membership import locate
 from .tangents import cone_at, smoothness_at
 from .witness import find_witness
-from .work import Work
+from .work import Work, check_options
 
 Order = int | Fraction | float | Undecided
 Polynomials = dict[sympy.Symbol, sympy.Expr]
@@ -41,7 +41,7 @@ def compare(a: Model, b: Model, at: Any = None, *, seed: int = 0, budget: float 
     (3, True, {rho(1, 4): -rho(1, 2)*rho(2, 3)*rho(3, 4)})
     """
     a, b = in_one_space(a, b)
-    Budget(budget)
+    check_options(seed, budget)
     point, doubt = locate(at, a, b, seed=seed)
     return Comparison(a, b, point, at if isinstance(at, Model) else None, seed, budget, doubt)
 
@@ -145,7 +145,9 @@ class Comparison(Displayed):
                 own, other = self._manifolds[side], self._manifolds[1 - side]
                 return Meeting(own.locus, own.dimension, other.equations_on(own), Contact(order, evidence))
         first, second = self._manifolds
-        return self._ask("overlap", lambda work: meet(first, second, work))
+        found = self._ask("overlap", lambda work: meet(first, second, work))
+        # The intersection's curves may be rational in the other model's chart.
+        return self._ask("overlap", lambda work: meet(second, first, work)) if isinstance(found, Undecided) else found
 
     @cached_property
     def _overlap(self) -> Answer | Undecided:

@@ -27,7 +27,9 @@ class Frame:
     and zeros in the others, in the units of `Space.displacement`; `moves[key]` is its preimage in the chart.
     """
 
-    def __init__(self, locus: Locus, point: Point, preferred: Iterable[Key], budget: Budget) -> None:
+    def __init__(
+        self, locus: Locus, point: Point, preferred: Iterable[Key], budget: Budget, *, moves: bool = True
+    ) -> None:
         self.point = point
         self.germ = germ = Germ(locus, QQ, budget)
         first = set(preferred)
@@ -37,7 +39,7 @@ class Frame:
             parameters = germ.lift(offsets, offsets[0] * 0)
             for key, value in point.space.displacement(locus.chart(parameters)).items():
                 columns[_PREFERRED if key in first else _OTHER, key] = gradient(value)
-            columns |= {(_PARAMETER, j): gradient(value) for j, value in enumerate(parameters)}
+            columns |= {(_PARAMETER, j): gradient(value) for j, value in enumerate(parameters) if moves}
         rows = row_reduce(list(transposed(columns.items()).values()), QQ, budget)
         rows = dict(sorted((key, row) for (_, key), row in rows.items()))
         self.basis = {key: {k: x for (kind, k), x in row.items() if kind != _PARAMETER} for key, row in rows.items()}

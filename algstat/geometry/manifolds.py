@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
+from itertools import chain
 
 from ..answers import Evidence, Undecided
 from ..budget import Budget, OutOfBudget
@@ -142,7 +143,7 @@ def meet(first: Manifold, second: Manifold, work: Work) -> Meeting | Undecided:
 def _common_submodel(first: Manifold, second: Manifold, dimension: int) -> Evidence | None:
     """The intersection lies in N, so it is N if it holds a manifold of the same dimension through the point."""
     a, b, point = first.model, second.model, first.point
-    for submodel in a.common_submodels(b):
+    for submodel in chain(a.common_submodels(b), b.common_submodels(a)):
         is_inside = submodel.known_dimension() == dimension and a.includes(submodel) and b.includes(submodel)
         if is_inside and submodel.violation(point) is None:
             return Evidence("a smooth submodel of both has the dimension of their common tangent space")

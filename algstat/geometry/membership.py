@@ -28,23 +28,23 @@ _INSIDE = Answer(True, Evidence("the point satisfies the model's conditions"))
 def contains(model: Model, at: Any) -> Answer | Undecided:
     if isinstance(at, Model):
         raise PointError("contains takes a point. To ask whether one model lies in another, use is_submodel.")
-    return _contains(model, model.space.point(at, exact=not has_floats(at)), Budget(), boundary=False)
+    return membership(model, model.space.point(at, exact=not has_floats(at)), Budget(), boundary=False)
 
 
 def _no(reason: str) -> Answer:
     return Answer(False, Evidence(reason))
 
 
-def _contains(model: Model, point: Point, budget: Budget, *, boundary: bool) -> Answer | Undecided:
+def membership(model: Model, point: Point, budget: Budget, *, boundary: bool) -> Answer | Undecided:
     """With `boundary`, strict inequalities count as weak ones."""
     if isinstance(model, Combination):
-        answers = [_contains(part, point, budget, boundary=boundary) for part in model.parts]
+        answers = [membership(part, point, budget, boundary=boundary) for part in model.parts]
         decisive = isinstance(model, Union)
         settled = [answer for answer in answers if isinstance(answer, Answer)]
         open_ended = [answer for answer in answers if isinstance(answer, Undecided)]
         return next((answer for answer in settled if answer.holds == decisive), (open_ended + settled)[0])  # type: ignore[operator]
     if isinstance(model, Embedded):
-        return _contains(model.inner, model.inner_point(point), budget, boundary=boundary)
+        return membership(model.inner, model.inner_point(point), budget, boundary=boundary)
     if reason := _exact_violation(model, point, boundary) if point.is_exact else _rounded_violation(model, point):
         return _no(reason)
     if model.is_implicit:
@@ -52,7 +52,7 @@ def _contains(model: Model, point: Point, budget: Budget, *, boundary: bool) -> 
     if hasattr(model, "preimage") and (parameters := model.preimage(point)) is not None:
         return Answer(True, Evidence("admissible parameters give the point"), parameters)
     if not point.is_exact:
-        exact = _contains(model, point.space.point(point), budget, boundary=boundary)
+        exact = membership(model, point.space.point(point), budget, boundary=boundary)
         # A no for the exact reading counts only if it is not the equations, and so rounding, that keep the point out.
         if isinstance(exact, Answer) and (exact or model.violation(point.space.point(point)) is None):
             return exact
@@ -119,7 +119,7 @@ def locate(at: Any, *models: Model, seed: int = 0) -> tuple[Point, Evidence | Un
     for model, name in zip(
         models, ("first model", "second model") if len(models) == 2 else ["model"] * len(models), strict=True
     ):
-        answer = _contains(model, point, Budget(), boundary=True)
+        answer = membership(model, point, Budget(), boundary=True)
         if isinstance(answer, Undecided):
             return point, Undecided(f"it is not known whether the point lies in the {name}: {answer.reason}")
         if not answer:
@@ -136,3 +136,6 @@ def locate(at: Any, *models: Model, seed: int = 0) -> tuple[Point, Evidence | Un
             )
             raise PointError(f"{subject} is not in the {name}: {answer.evidence.method}.{advice * has_floats(at)}")
     return point, doubt
+
+
+_contains = membership

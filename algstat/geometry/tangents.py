@@ -18,7 +18,7 @@ from . import singular
 from .frames import Frame
 from .manifolds import Manifold, smooth_germ
 from .membership import locate
-from .work import Work
+from .work import Work, check_options
 
 SHOWN = 12
 REPORTED = 200
@@ -194,7 +194,7 @@ def tangent_space_of(manifold: Manifold, work: Work) -> TangentSpace:
     model, point = manifold.model, manifold.point
     if (axes := model.tangent_coordinates(point, point.space)) is not None:
         return TangentSpace(point, {key: {key: 1} for key in sorted(axes)}, manifold.evidence)
-    frame = Frame(manifold.locus, point, model.free_coordinates(point.space), work.budget)
+    frame = Frame(manifold.locus, point, model.free_coordinates(point.space), work.budget, moves=False)
     return TangentSpace(point, frame.basis, manifold.evidence)
 
 
@@ -212,6 +212,7 @@ def smoothness_at(model: Model, point: Point, work: Work) -> Answer | Undecided:
 
 
 def _ask(question: Any, model: Model, at: Any, seed: int, budget: float) -> Any:
+    check_options(seed, budget)
     point, doubt = locate(at, model, seed=seed)
     work = Work("tangents", point, model, seed=seed, budget=budget)
     return doubt if isinstance(doubt, Undecided) else work.attempt(lambda: question(model, point, work))

@@ -26,7 +26,7 @@ from .frames import Frame, in_coordinates
 from .leading import leading_forms
 from .manifolds import Manifold, smooth_germ
 from .membership import locate
-from .work import Work
+from .work import Work, check_options
 
 
 def taylor(
@@ -42,6 +42,7 @@ def taylor(
     >>> taylor(difference).leading, taylor(difference, modulo=[rho(1, 3)]).order
     (-rho(1, 3)*rho(3, 4), 3)
     """
+    check_options(seed, budget)
     expression = _expression(expression)
     if isinstance(modulo, Model):
         model = modulo

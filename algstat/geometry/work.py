@@ -1,6 +1,7 @@
 """What one question may spend, and the randomness that it uses."""
 
 from collections.abc import Callable
+from numbers import Integral
 from typing import TypeVar
 
 from ..answers import Undecided
@@ -16,14 +17,19 @@ PRIMES_TRIED = 4
 BITS_PER_CHARACTER = 256
 
 
+def check_options(seed: int, budget: float) -> None:
+    """Refuse bad options at the call, though the work may come later."""
+    if not isinstance(seed, Integral):
+        raise ModelError(f"seed must be an integer, not {seed!r}.")
+    Budget(budget)
+
+
 class Work:
     """A budget, and a prime field that the seed, the question and the whole input determine."""
 
     def __init__(
         self, question: str, point: Point | None, *models: Model, seed: int = 0, budget: float | Budget
     ) -> None:
-        if not isinstance(seed, int):
-            raise ModelError(f"seed must be an integer, not {seed!r}.")
         self.seed = seed
         self.budget = budget if isinstance(budget, Budget) else Budget(budget)
         entries = () if point is None else point.space.entries(point.state)

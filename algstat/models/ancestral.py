@@ -51,7 +51,7 @@ class AncestralModel(IndependenceModel):
         return type(self)(self.space, graph) if graph.is_maximal() else None
 
     def common_submodels(self, other: Model) -> Iterator[Model]:
-        """Graphs on the common adjacencies: with the marks of one, and with the arrowheads of both."""
+        """Graphs on the common adjacencies: with this one's marks, and with the arrowheads of both."""
         if not isinstance(other, AncestralModel):
             return
         common = [
@@ -59,6 +59,6 @@ class AncestralModel(IndependenceModel):
             for first, second in ((self.graph, other.graph), (other.graph, self.graph))
         ]
         merged = [edge if edge == common[1][pair] else Edge(edge.u, "<->", edge.v) for pair, edge in common[0].items()]
-        for edges in common[0].values(), common[1].values(), merged:
+        for edges in common[0].values(), merged:
             if (graph := Graph.from_edges(edges, nodes=self.variables)).is_ancestral():
                 yield self._with_graph(graph)

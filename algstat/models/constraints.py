@@ -11,7 +11,6 @@ from ..notation.fragments import Equation, Fragment, Paragraph
 
 SHOWN = 12
 SHOWN_TERMS = 30
-REPORTED_TERMS = 130
 
 
 class Constraint(Displayed):
@@ -19,6 +18,7 @@ class Constraint(Displayed):
 
     `statement` prints as text and has `.latex()`, or is None for a bare equation. `terms` is an upper estimate of
     the size of the expansion, known without it. `compact` is a short unexpanded form, such as a determinant.
+    `multiple_of` names a familiar quantity, such as a partial correlation, of which it is a positive multiple.
     """
 
     def __init__(
@@ -29,12 +29,14 @@ class Constraint(Displayed):
         count: int = 1,
         terms: int = 1,
         compact: Callable[[], sympy.Basic] | None = None,
+        multiple_of: Any = None,
     ) -> None:
         self.statement = statement
         self.count = count
         self.terms = terms
         self._expand = expand
         self._compact = compact
+        self.multiple_of = multiple_of
 
     @classmethod
     def of(cls, polynomial: sympy.Expr, statement: Any = None) -> "Constraint":
@@ -49,11 +51,11 @@ class Constraint(Displayed):
         return self._compact() if self._compact else None
 
     def fragments(self, brief: bool) -> Iterator[Fragment]:
-        if self.count * self.terms <= (SHOWN_TERMS if brief else REPORTED_TERMS) or self.statement is None:
+        if self.count * self.terms <= SHOWN_TERMS or self.statement is None:
             for index, polynomial in enumerate(self.polynomials):
-                yield Equation(polynomial, label=None if index else self.statement)
+                yield Equation(polynomial, label=None if index else self.statement, multiple_of=self.multiple_of)
         elif self._compact and not brief:
-            yield Equation(self.compact, label=self.statement)
+            yield Equation(self.compact, label=self.statement, multiple_of=self.multiple_of)
         else:
             size = f"{self.count:,} polynomials" if self.count > 1 else "one long polynomial"
             yield Paragraph(self.statement, f": {size}, not expanded here.")

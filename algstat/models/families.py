@@ -15,7 +15,9 @@ from .discrete_chain import DiscreteChainModel
 from .discrete_graph import DiscreteAncestralModel
 from .gaussian_chain import GaussianChainModel
 from .gaussian_graph import GaussianAncestralModel, GaussianEdgeModel
+from .latent_class import LatentClassModel
 from .nested import NestedModel
+from .sem import gaussian_nested_model, structural_model
 from .spaces import CorrelationSpace, TableSpace
 from .stated import StatedModel
 
@@ -45,8 +47,6 @@ def gaussian(structure: Any, *, variables: Iterable[Any] | None = None, markov: 
         model: Model = GaussianAncestralModel(space, found[0])
         note = found[1]
     else:
-        from .sem import gaussian_nested_model, structural_model
-
         model, note = (gaussian_nested_model if markov == "nested" else structural_model)(space, graph), ""
     if isinstance(model, GaussianEdgeModel) and not graph.kind and markov != "mvr":
         model.system = graph
@@ -78,8 +78,6 @@ def discrete(
     if found := _ancestral_reading(graph, markov):
         return _described(DiscreteAncestralModel(space, found[0]), structure, found[1])
     if hidden and markov is None:
-        from .latent_class import LatentClassModel
-
         if missing := graph.latent - hidden.keys():
             raise ModelError(f"levels names some latent nodes but not {listed(missing)}. Name all of them or none.")
         counts = space.levels | {name: _level_count(name, count) for name, count in hidden.items()}

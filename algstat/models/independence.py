@@ -12,6 +12,7 @@ from ..exact.numbers import Number
 from ..exact.polynomials import MAX_TERMS, PolynomialRing, determinant
 from ..graphs import Independence
 from ..graphs.names import listed
+from ..notation.formulas import partial_correlation
 from ..notation.symbols import rho
 from .constraints import Constraint
 from .covariance import conditional_covariance
@@ -55,7 +56,13 @@ def constraints_of(space: Space, statement: Independence) -> Iterator[Constraint
         for v in statement.right:
             pair = Independence(*sorted((u, v), key=space.variables.index), given)
             terms = math.factorial(min(len(given), MAX_MINOR) + 1)
-            yield Constraint(pair, partial(_minor, pair), terms=terms, compact=partial(_determinant, pair))
+            yield Constraint(
+                pair,
+                partial(_minor, pair),
+                terms=terms,
+                compact=partial(_determinant, pair),
+                multiple_of=partial_correlation(*pair.left, *pair.right, given) if given else None,
+            )
 
 
 def _submatrix(rows: Sequence[str], columns: Sequence[str]) -> list[list[sympy.Expr]]:

@@ -103,6 +103,9 @@ class Space(ABC):
     @abstractmethod
     def is_origin(self, state: State) -> bool: ...
 
+    def loglinear(self, point: "Point", margin: Iterable[Any] | None) -> dict[sympy.Symbol, float]:
+        raise PointError("Only a probability table has log-linear parameters.")
+
     def checked(self, state: State) -> State:
         """The state, if it lies in the space; else `PointError`."""
         return state
@@ -246,6 +249,10 @@ class Point(Displayed, Mapping[sympy.Symbol, Any]):
         """A SymPy matrix where the array has two axes, else a SymPy array."""
         array = converted(self.space.array(self.state), lambda value: to_sympy(to_exact(value)))
         return (sympy.ImmutableMatrix if array.ndim == 2 else sympy.Array)(array.tolist())
+
+    def loglinear(self, margin: Iterable[Any] | None = None) -> dict[sympy.Symbol, float]:
+        """The log-linear parameters of a table, or of one of its margins. `at=` reads the ordinary ones back."""
+        return self.space.loglinear(self, margin)
 
     def fragments(self, brief: bool) -> Iterator[Fragment]:
         yield Heading(f"A point of {self.space}")

@@ -18,8 +18,10 @@ from ...exact.linear import add_multiple
 from ...exact.numbers import Number, Rational, to_exact, to_float, to_sympy
 from ...exact.truncated import log_ratio
 from ...graphs import Independence
+from ...graphs.names import as_names
 from ...notation.symbols import Coordinate, lam, prob
 from ..factors import Distribution, Factor, Kernel, require_cells
+from ..graphoid import subsets
 from ..interactions import from_effects, to_effects
 from .base import ROUNDING, Key, Point, Space, State, as_array, converted, is_unlabelled, listed, objects
 
@@ -143,6 +145,16 @@ class TableSpace(Space):
             if factor.names:
                 add_multiple(moved, 1, self.effects(factor.mapped(logarithm)))
         return moved
+
+    def loglinear(self, point: Point, margin: Iterable[Any] | None) -> dict[sympy.Symbol, float]:
+        names = self.variables if margin is None else as_names(margin)
+        if unknown := set(names).difference(self.variables):
+            raise PointError(f"The margin has variables that the table lacks: {listed(sorted(unknown))}.")
+        require_cells(self.cells(names))
+        effects = self.effects(point.state.mapped(to_float).margin(names).mapped(np.log))
+        keys = sorted(key for part in subsets(names) if part for key in self.interaction(part))
+        within = names if len(names) < len(self.variables) else None
+        return {self.symbol(key, within): float(effects.get(key, 0)) for key in keys}
 
     def parameters(self, state: State) -> list[Number]:
         return self.values(state)[:-1]

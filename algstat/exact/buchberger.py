@@ -7,13 +7,15 @@ pickled basis. It imports nothing but flint, so that it starts quickly.
 import heapq
 import pickle
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import count
 from typing import Any
 
 import flint
 
 Terms = dict[tuple[int, ...], int]
+# Sees each polynomial before it is divided, and may raise to stop the work.
+Watch = Callable[[Any], object]
 
 # A monomial is one integer, with a field for each exponent. The top bit of a field is kept clear, to catch borrows.
 WIDTH = 32
@@ -63,6 +65,8 @@ class Basis:
         self.active: list[int] = []
         self.pairs: list[tuple[int, int, int, int, int]] = []
         self.ticket = count()
+        # The only degrees in which pairs can give anything, where they are known.
+        self.degrees: Container[int] | None = None
         self.divisors = flint.fmpz_mpoly_vec([], self.context)
 
     def _embedded(self, polynomial: Any) -> Any:
@@ -89,11 +93,6 @@ class Basis:
             scale = self.variables[i] ** e * scale
         return self.elements[index] * scale
 
-    def _reduced(self, polynomial: Any) -> Any:
-        if polynomial.is_zero() or not self.active:
-            return polynomial
-        return polynomial.reduction_primitive_part(self.divisors)
-
     def _insert(self, polynomial: Any, sugar: int) -> None:
         lead, new, guards, leads = self._packed(polynomial.monomial(0)), len(self.elements), self.guards, self.leads
         self.pairs = [
@@ -114,41 +113,64 @@ class Basis:
                     break
             else:
                 kept.append(lcm)
-                if shares:
-                    sugar = self._degree(lcm) + max(self.excess[i], self.excess[new])
+                sugar = self._degree(lcm) + max(self.excess[i], self.excess[new]) if shares else 0
+                if shares and (self.degrees is None or sugar in self.degrees):
                     self.pairs.append((sugar, next(self.ticket), lcm, i, new))
         heapq.heapify(self.pairs)
         self.active = [i for i in self.active if (leads[i] - lead) & guards] + [new]
         self.divisors = flint.fmpz_mpoly_vec(sorted((self.elements[i] for i in self.active), key=len), self.context)
 
-    def _complete(self, degree: float, watch: Callable[[Any], None]) -> None:
+    def _next_pair(self, watch: Watch) -> bool:
+        """Whether the first pair gave a new element."""
+        sugar, _, lcm, i, j = heapq.heappop(self.pairs)
+        first, second = (self.elements[k].leading_coefficient() for k in (i, j))
+        return self._offer(self._multiple(i, lcm, second) - self._multiple(j, lcm, first), sugar, watch)
+
+    def _offer(self, polynomial: Any, sugar: int, watch: Watch) -> bool:
+        watch(polynomial)
+        if self.active and not polynomial.is_zero():
+            polynomial = polynomial.reduction_primitive_part(self.divisors)
+        if not polynomial.is_zero():
+            self._insert(polynomial, sugar)
+        return not polynomial.is_zero()
+
+    def _complete(self, degree: float, watch: Watch) -> None:
         while self.pairs and self.pairs[0][0] <= degree:
-            sugar, _, lcm, i, j = heapq.heappop(self.pairs)
-            first, second = (self.elements[k].leading_coefficient() for k in (i, j))
-            difference = self._multiple(i, lcm, second) - self._multiple(j, lcm, first)
-            watch(difference)
-            if not (remainder := self._reduced(difference)).is_zero():
-                self._insert(remainder, sugar)
+            self._next_pair(watch)
 
-    def extend(self, polynomials: Sequence[Any], watch: Callable[[Any], None]) -> list[int]:
-        """Add polynomials by rising degree; `watch` sees each before it is divided, and may raise.
-
-        Returns the positions of those that were needed. They are minimal generators if all are homogeneous.
-        """
-        needed = []
-        if set(self.grading) == {1}:
-            sugars = [int(p.total_degree()) for p in polynomials]
-        else:
+    def extend(self, polynomials: Sequence[Any], watch: Watch) -> None:
+        """Add polynomials by rising degree."""
+        if set(self.grading) != {1}:
             sugars = [int(p.inflate(self.grading).total_degree()) for p in polynomials]
+        else:
+            sugars = [int(p.total_degree()) for p in polynomials]
         for index in sorted(range(len(polynomials)), key=lambda i: (sugars[i], len(polynomials[i]))):
             self._complete(sugars[index], watch)
-            watch(polynomials[index])
-            if not (remainder := self._reduced(self._embedded(polynomials[index]))).is_zero():
-                self._insert(remainder, sugars[index])
-                needed.append(index)
+            self._offer(self._embedded(polynomials[index]), sugars[index], watch)
+
+    def minimal(self, basis: Sequence[Any], watch: Watch) -> list[int]:
+        """The positions of minimal generators in a minimal Gröbner basis that is homogeneous for the grading.
+
+        The basis is built again from them. It tells how many elements each degree has, so most pairs are skipped.
+        """
+        by_degree: dict[int, list[int]] = {}
+        for index in sorted(range(len(basis)), key=lambda i: len(basis[i])):
+            by_degree.setdefault(self._degree(self._packed(basis[index].monomial(0))), []).append(index)
+        self.degrees, needed = by_degree.keys(), []
+        for degree, indices in sorted(by_degree.items()):
+            missing = len(indices)
+            while self.pairs and self.pairs[0][0] <= degree:
+                if missing and self.pairs[0][0] == degree:
+                    missing -= self._next_pair(watch)
+                else:
+                    heapq.heappop(self.pairs)
+            for index in indices:
+                if missing and self._offer(basis[index], degree, watch):
+                    needed.append(index)
+                    missing -= 1
         return needed
 
-    def reduced_basis(self, watch: Callable[[Any], None]) -> list[Any]:
+    def reduced_basis(self, watch: Watch) -> list[Any]:
         self._complete(float("inf"), watch)
         basis = [self.elements[i] for i in self.active]
         for index, polynomial in enumerate(basis):

@@ -22,7 +22,7 @@ from ..budget import Budget
 from ..errors import AlgstatError
 from . import buchberger
 from .buchberger import Basis, integer_context, plain_terms
-from .polynomials import PolynomialRing
+from .polynomials import PolynomialRing, Term
 
 # How long a job stays in this process: about the cost of starting each kind of child.
 SECONDS_BEFORE_SINGULAR = 0.03
@@ -133,6 +133,22 @@ def groebner_basis(
     return sorted(monic, key=lambda g: (0 if lexicographic else g.total_degree(), g.monomial(0), str(g)))
 
 
+def minimal_generators(basis: Sequence[Any], ring: PolynomialRing, grading: Sequence[int], budget: Budget) -> list[Any]:
+    """Minimal generators among a reduced Gröbner basis for the ring's order, or among its elements up to a degree.
+
+    The ideal is homogeneous for the positive `grading`. The finer that is, the less the work.
+    """
+    if len({g.total_degree() for g in basis}) <= 1:
+        return list(basis)
+    builder, clock = Basis(ring.context.ordering().value, (), grading), [time.thread_time()]
+
+    def charge(_: Any) -> None:
+        start, clock[0] = clock[0], time.thread_time()
+        budget.spend(clock[0] - start)
+
+    return [basis[index] for index in builder.minimal([_to_integers(g, builder.plain) for g in basis], charge)]
+
+
 def moved(polynomial: Any, source: PolynomialRing, target: PolynomialRing) -> Any:
     """The same polynomial in another ring, which has every symbol that it uses."""
     zero = target(0)
@@ -169,6 +185,31 @@ def saturate(polynomials: Iterable[Any], ring: PolynomialRing, divisor: Any, bud
     return _without_new_variable(lambda t, lift: [*map(lift, polynomials), t * lift(divisor) - 1], ring, budget)
 
 
+def saturate_homogeneous(polynomials: Sequence[Any], ring: PolynomialRing, divisor: Any, budget: Budget) -> list[Any]:
+    """Generators of a saturation where everything is homogeneous; `polynomials` itself if that changes nothing.
+
+    With the divisor as the last variable of a reverse lexicographic order, it divides an element of the basis just as
+    often as it divides its leading term (Bayer).
+    """
+    if len(divisor) == 1 and divisor.total_degree() == 1:
+        last = ring.symbols[divisor.monomial(0).index(1)]
+        other = PolynomialRing([*(symbol for symbol in ring.symbols if symbol != last), last])
+        basis = groebner_basis((moved(p, ring, other) for p in polynomials), other, budget)
+    else:
+        other = PolynomialRing([*ring.symbols, last := sympy.Dummy("z")])
+        given = [*(moved(p, ring, other) for p in polynomials), moved(divisor, ring, other) - other.generators[last]]
+        grading = [1] * len(ring.symbols) + [int(divisor.total_degree())]
+        basis = groebner_basis(
+            given, other, budget, weights=[grading, [*grading[:-1], 0]] * (grading[-1] > 1), grading=grading
+        )
+    powers = [g.term_content().degrees()[-1] for g in basis]
+    if not any(powers):
+        return polynomials  # type: ignore[return-value]
+    images = [ring.generators[symbol] for symbol in other.symbols[:-1]] + [divisor]
+    divided = (g / other.generators[last] ** power for g, power in zip(basis, powers, strict=True))
+    return [image for g in divided if (image := g.compose(*images, ctx=ring.context))]
+
+
 def intersect(first: Iterable[Any], second: Iterable[Any], ring: PolynomialRing, budget: Budget) -> list[Any]:
     """The reduced Gröbner basis of the intersection of two ideals."""
     return _without_new_variable(
@@ -185,6 +226,11 @@ def in_ideal(polynomials: Iterable[Any], basis: Sequence[Any], ring: PolynomialR
         for polynomial in polynomials
         if polynomial
     )
+
+
+def from_terms(terms: Iterable[Term], ring: PolynomialRing) -> Any:
+    indices = range(ring.context.nvars())
+    return ring.context.from_dict({tuple(powers.get(i, 0) for i in indices): value for powers, value in terms})
 
 
 def krull_dimension(basis: Sequence[Any], ring: PolynomialRing) -> int:

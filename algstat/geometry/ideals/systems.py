@@ -1,0 +1,120 @@
+"""The ideal of a linear system with no latent node, by eliminating its weights one node at a time.
+
+That two errors are uncorrelated is an equation in the covariances and the weights. For fixed weights these equations
+are linear and independent, so their ideal is prime, and eliminating the weights leaves the model's ideal. The order is
+lexicographic, with the covariances along short treks first. Its bases are far smaller than those of graded orders.
+"""
+
+from collections.abc import Iterator
+from itertools import combinations_with_replacement
+from typing import Any
+
+import sympy
+
+from ...budget import Budget
+from ...errors import GraphError
+from ...exact.groebner import groebner_basis, minimal_generators
+from ...exact.numbers import Rational
+from ...exact.polynomials import PolynomialRing, Term, terms_of
+from ...graphs import Graph
+from ...models import Model
+from ...models.spaces import CorrelationSpace
+
+# The bits for the degree in each node, when a multidegree is held as one integer.
+DEGREE_BITS = 8
+
+Pair = tuple[int, int]
+
+
+def linear_system(model: Model) -> Graph | None:
+    """A graph with only arrows and bidirected edges whose linear system is the model, if one is at hand."""
+    graph = model.graph
+    if not isinstance(model.space, CorrelationSpace) or graph is None or graph.latent:
+        return None
+    if not (lines := [edge for edge in graph.edges if edge.arrow == "--"]):
+        return graph
+    if getattr(model, "markov", None):
+        return None
+    try:
+        oriented = Graph.from_edges(lines, kind="cpdag").member()
+    except GraphError:
+        return None
+    system = Graph.from_edges([*oriented.edges, *(e for e in graph.edges if e.arrow != "--")], nodes=graph.nodes)
+    return system if system.markov_equivalent(graph) else None
+
+
+class System:
+    """A graph on the positions of a topological order. A weight is the pair (parent, child)."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.order = graph.topological_order()
+        index = {node: position for position, node in enumerate(self.order)}
+        self.parents = [sorted(map(index.__getitem__, graph.parents(node))) for node in self.order]
+        self.spouses = [set(map(index.__getitem__, graph.spouses(node))) for node in self.order]
+        # The nodes that are correlated with each node's error, among the earlier ones.
+        self.reached = [{index[w] for w in graph.descendants(graph.spouses(node))} for node in self.order]
+
+    def trek_lengths(self) -> dict[Pair, int]:
+        """The fewest edges on a trek between each pair that has one."""
+        lengths: dict[Pair, int] = {}
+        for v, parents in enumerate(self.parents):
+            lengths[v, v] = 0
+            from_error: dict[int, int] = {}
+            for u in range(v):
+                steps = [from_error[w] for w in self.parents[u] if w in from_error] + [0] * (u in self.spouses[v])
+                if steps:
+                    from_error[u] = min(steps) + 1
+                options = [lengths[pair] + 1 for p in parents if (pair := (min(u, p), max(u, p))) in lengths]
+                if options := options + [from_error[u]] if u in from_error else options:
+                    lengths[u, v] = min(options)
+        return lengths
+
+    def terms(self, v: int) -> Iterator[tuple[int, list[int]]]:
+        """Each earlier node whose error is uncorrelated with v's, and those of its parents that are not."""
+        for u in range(v):
+            if u not in self.spouses[v]:
+                yield u, [w for w in self.parents[u] if w in self.reached[v]]
+
+    def last_uses(self) -> dict[Pair, int]:
+        last = {}
+        for v, parents in enumerate(self.parents):
+            last |= {(p, v): v for p in parents} | {(w, u): v for u, through in self.terms(v) for w in through}
+        return last
+
+
+def system_ideal(space: CorrelationSpace, graph: Graph, budget: Budget) -> list[list[Term]]:
+    """Minimal generators, in the homogeneous coordinates of the space."""
+    system = System(graph)
+    lengths, last = system.trek_lengths(), system.last_uses()
+    weights = sorted(last, key=lambda weight: (last[weight], weight[1], weight[0]))
+    pairs = sorted(lengths, key=lambda pair: (lengths[pair], -pair[1], -pair[0]))
+    ring = PolynomialRing(sympy.symbols(f"x:{len(weights) + len(pairs)}"), "lex")
+    variables = list(ring.generators.values())
+    weight, entry = (
+        dict(zip(weights, variables, strict=False)),
+        dict(zip(pairs, variables[len(weights) :], strict=True)),
+    )
+    basis: list[Any] = []
+    for v, parents in enumerate(system.parents):
+        with_error = [
+            entry.get((u, v), ring(0)) - sum(weight[p, v] * entry.get((min(u, p), max(u, p)), 0) for p in parents)
+            for u in range(v)
+        ]
+        equations = [with_error[u] - sum(weight[w, u] * with_error[w] for w in ws) for u, ws in system.terms(v)]
+        if any(equations) or any(use == v for use in last.values()):
+            finished = sum(use <= v for use in last.values())
+            basis = groebner_basis([*basis, *equations], ring, budget)
+            basis = [g for g in basis if not any(g.monomial(0)[:finished])]
+    total = 1 << DEGREE_BITS * len(system.order)
+    grading = [1] * len(weights) + [total + (1 << DEGREE_BITS * u) + (1 << DEGREE_BITS * v) for u, v in pairs]
+    keys = {key: index for index, key in enumerate(space.keys())}
+    places = {}
+    for u, v in combinations_with_replacement(range(len(system.order)), 2):
+        first, second = system.order[u], system.order[v]
+        places[u, v] = len(keys) + space.position[first] if u == v else keys[space.pair(first, second)]
+    moved = [places[pair] for pair in pairs]
+    zeros: list[list[Term]] = [[({place: 1}, Rational(1))] for pair, place in places.items() if pair not in lengths]
+    return zeros + [
+        [({moved[i - len(weights)]: e for i, e in powers.items()}, value) for powers, value in terms_of(g)]
+        for g in minimal_generators(basis, ring, grading, budget)
+    ]

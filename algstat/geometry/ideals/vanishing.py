@@ -1,0 +1,111 @@
+"""The choice of a route to a model's vanishing ideal."""
+
+from functools import reduce
+from numbers import Integral
+
+from ...answers import Evidence
+from ...budget import DEFAULT_SECONDS, Budget, OutOfBudget
+from ...errors import LimitError, ModelError
+from ...exact.groebner import intersect, moved
+from ...exact.numbers import Rational
+from ...exact.polynomials import PolynomialRing, Term, terms_of
+from ...models import Model
+from ...models.combined import Union
+from ...models.cones import Homogeneous
+from ...models.spaces import CorrelationSpace, Space, TableSpace
+from ..singular.solver import Unsettled
+from .ideal import UnfinishedIdeal, VanishingIdeal, degree_of
+from .images import ImageIdeal
+from .real import RealSet
+from .systems import linear_system, system_ideal
+
+# The share of the budget that is kept for the low degrees, in case the whole ideal is not reached.
+PARTIAL_SHARE = 0.1
+
+
+def vanishing_ideal(
+    model: Model, *, degree: int | None = None, budget: float = DEFAULT_SECONDS, seed: int = 0
+) -> VanishingIdeal | UnfinishedIdeal:
+    """Generators of the ideal of all polynomials that vanish on the model, in its polynomial coordinates.
+
+    With `degree`, they generate the polynomials up to that degree, which needs only linear algebra. If the budget runs
+    out the result is `Undecided`, and holds the part that was found. The ideal of a table has the sum of its cells less 1.
+
+    >>> from algstat import gaussian
+    >>> ideal = vanishing_ideal(gaussian("a -> b -> c -> d"))
+    >>> ideal.is_complete, ideal.degrees
+    (True, {2: 5})
+    """
+    if not isinstance(model, Model):
+        raise ModelError(f"Expected a model, such as gaussian(graph) or discrete(graph), not {model!r:.80}.")
+    if degree is not None and (isinstance(degree, bool) or not isinstance(degree, Integral) or degree < 1):
+        raise ModelError(f"degree must be a positive whole number, not {degree!r}.")
+    if not isinstance(seed, int):
+        raise ModelError(f"seed must be an integer, not {seed!r}.")
+    return ideal_within(model, degree, Budget(budget), seed)
+
+
+def ideal_within(model: Model, degree: int | None, budget: Budget, seed: int) -> VanishingIdeal | UnfinishedIdeal:
+    Homogeneous(model.space)
+    try:
+        if model.chart is None:
+            return _of_set(model, degree, budget, seed)
+        if degree is not None:
+            return _of_cone(model.space, *ImageIdeal(model, seed).up_to(degree, budget), degree)
+    except (OutOfBudget, Unsettled) as error:
+        return UnfinishedIdeal(f"the ideal was not found: {error}")
+    return _of_chart(model, budget, seed)
+
+
+def _of_cone(space: Space, generators: list[list[Term]], evidence: Evidence, degree: int | None) -> VanishingIdeal:
+    generators.sort(key=lambda terms: (degree_of(terms), len(terms)))
+    if isinstance(space, TableSpace):
+        generators.append([*(({cell: 1}, Rational(1)) for cell in range(space.dimension + 1)), ({}, Rational(-1))])
+    return VanishingIdeal(space, tuple(generators), degree, evidence)
+
+
+def _of_chart(model: Model, budget: Budget, seed: int) -> VanishingIdeal | UnfinishedIdeal:
+    space, image, reserve = model.space, None, budget.remaining * PARTIAL_SHARE
+    budget.spent += reserve
+    try:
+        if isinstance(space, CorrelationSpace) and (graph := linear_system(model)) is not None:
+            evidence = Evidence("elimination of the weights, one node at a time")
+            return _of_cone(space, system_ideal(space, graph, budget), evidence, None)
+        image = ImageIdeal(model, seed)
+        return _of_cone(space, *image.complete(budget), None)
+    except (OutOfBudget, LimitError) as error:
+        partial = _low_degrees(space, image or ImageIdeal(model, seed), Budget(max(reserve, 1e-3)))
+        known = "" if partial is None else f"; .partial holds it up to degree {partial.degree}"
+        return UnfinishedIdeal(f"the ideal is not complete: {error}{known}", partial=partial)
+    finally:
+        budget.spent -= reserve
+
+
+def _low_degrees(space: Space, image: ImageIdeal, budget: Budget) -> VanishingIdeal | None:
+    found, degree = None, 1
+    try:
+        while True:
+            found, degree = _of_cone(space, *image.up_to(degree, budget), degree), degree + 1
+    except OutOfBudget:
+        return found
+
+
+def _of_set(model: Model, degree: int | None, budget: Budget, seed: int) -> VanishingIdeal | UnfinishedIdeal:
+    ring = PolynomialRing(model.space.polynomial_coordinates)
+    if isinstance(model, Union):
+        bases, parts = [], [Evidence("the intersection of the parts' ideals")]
+        for part in model.parts:
+            ideal = ideal_within(part, None, budget, seed)
+            if isinstance(ideal, UnfinishedIdeal):
+                return UnfinishedIdeal(f"for one part of the union, {ideal.reason.split(';')[0]}")
+            own = PolynomialRing(ideal.coordinates)
+            bases.append([moved(g, own, ring) for g in ideal.polynomials(own)])
+            parts.append(ideal.evidence)
+        basis, evidence = reduce(lambda a, b: intersect(a, b, ring, budget), bases), Evidence.joined(parts)
+    elif model.is_implicit:
+        basis = RealSet(model, budget, seed).ideal()
+        evidence = Evidence("a decomposition into irreducible varieties, each with a smooth real point in the model")
+    else:
+        raise Unsettled("the model has no chart, and no equations that define it")
+    kept = [terms_of(g) for g in basis if degree is None or g.total_degree() <= degree]
+    return VanishingIdeal(model.space, tuple(kept), None if len(kept) == len(basis) else degree, evidence)

@@ -1,0 +1,96 @@
+"""Vanishing ideals of random graphs with 2n - 4 edges and of one factor, against Macaulay2's best way for each.
+
+Our times are for the whole call, with minimal generators as SymPy expressions and any child process. Macaulay2's are
+for the ideal alone, after start-up.
+"""
+
+import os
+import random
+import shutil
+import subprocess
+from collections.abc import Iterator
+from itertools import combinations
+from unittest import mock
+
+from algstat import Graph, gaussian
+
+from .harness import Row, cpu_seconds
+
+SEEDS = range(3)
+# Macaulay2 is stopped after this long, start-up included, and is then counted as having taken that time.
+PEER_SECONDS = 6
+
+
+def random_graph(nodes: int, seed: int, *, mixed: bool) -> Graph:
+    pairs = random.Random(f"{nodes} {seed}").sample(list(combinations(range(1, nodes + 1), 2)), 2 * nodes - 4)
+    edges = [(u, "<->" if mixed and k % 4 == 0 else "->", v) for k, (u, v) in enumerate(pairs)]
+    return Graph.from_edges(edges, nodes=range(1, nodes + 1))
+
+
+def _by_elimination(graph: Graph) -> tuple[str, str]:
+    arrows = ",".join(f"{{{u},{v}}}" for u, _, v in graph.edges)
+    setup = f'needsPackage "GraphicalModels"; R = gaussianRing digraph(toList(1..{len(graph.nodes)}), {{{arrows}}});'
+    return setup, "gaussianVanishingIdeal(R, OldVersion => true)"
+
+
+def _by_graded_kernel(graph: Graph) -> tuple[str, str]:
+    """The kernel of the map by treks, in which each covariance has the degree of its two nodes."""
+    order, seen = graph.topological_order(), graph.observed
+    # With a degree of 2k + 1 for the node at position k, every parameter has a positive degree.
+    size = {node: 2 * k + 1 for k, node in enumerate(order)}
+    edges = [*graph.edges, *((v, "<->", v) for v in seen)]
+    degrees = [size[v] - size[u] if arrow == "->" else size[u] + size[v] for u, arrow, v in edges]
+    size |= dict.fromkeys(graph.latent, 0)
+    degrees = [size[v] if u in graph.latent else degree for degree, (u, _, v) in zip(degrees, edges, strict=True)]
+    lines = [f"P = QQ[t_0..t_{len(edges) - 1}, Degrees => {{{','.join(map(str, degrees))}}}];"]
+    lines.append(f"L = mutableMatrix(P, {len(order)}, {len(order)}); W = mutableIdentity(P, {len(order)});")
+    for k, (u, arrow, v) in enumerate(edges):
+        i, j = order.index(u), order.index(v)
+        lines.append(f"L_({i},{j}) = t_{k};" if arrow == "->" else f"W_({i},{j}) = t_{k}; W_({j},{i}) = t_{k};")
+    pairs = [(u, v) for u in seen for v in seen if order.index(u) <= order.index(v)]
+    images = ",".join(f"C_({order.index(u)},{order.index(v)})" for u, v in pairs)
+    lines += [
+        f"A = sum({len(order)}, k -> (matrix L)^k); C = transpose A * matrix W * A;",
+        f"R = QQ[s_1..s_{len(pairs)}, Degrees => {{{','.join(str(size[u] + size[v]) for u, v in pairs)}}}];",
+        f"f = map(P, R, {{{images}}});",
+    ]
+    return " ".join(lines), "ker f"
+
+
+def _macaulay2(setup: str, work: str) -> float:
+    script = f"{setup} start = cpuTime(); I = {work}; print(cpuTime() - start); exit 0"
+    try:
+        done = subprocess.run(
+            ["M2", "--silent", "-q", "--stop", "-e", script], capture_output=True, check=True, timeout=PEER_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        return float("inf")
+    return float(done.stdout)
+
+
+def _row(work: str, graphs: list[Graph]) -> Row:
+    def ours() -> float:
+        return sum(cpu_seconds(lambda g=g: list(gaussian(g).vanishing_ideal()), repeat=2) for g in graphs)
+
+    seconds = ours()
+    with mock.patch.dict(os.environ, PATH=""):
+        note = f"without Singular: {ours():.2g} s"
+    if not shutil.which("M2"):
+        return Row(work, seconds, note=note)
+    is_dag = all(graph.is_dag() and not graph.latent for graph in graphs)
+    times = [_macaulay2(*(_by_elimination if is_dag else _by_graded_kernel)(graph)) for graph in graphs]
+    if stopped := times.count(float("inf")):
+        note += f"; the peer was stopped on {stopped}, each counted as {PEER_SECONDS / 2:g} s"
+    peer = "Macaulay2, " + ("OldVersion" if is_dag else "graded kernel")
+    total = sum(PEER_SECONDS / 2 if time == float("inf") else time for time in times)
+    return Row(work, seconds, "half the peer's time", peer, total, note)
+
+
+def run() -> Iterator[Row]:
+    list(gaussian("a -> b -> c").vanishing_ideal())
+    for nodes in 7, 8:
+        for kind in "DAGs", "mixed graphs":
+            graphs = [random_graph(nodes, seed, mixed=kind != "DAGs") for seed in SEEDS]
+            yield _row(f"Ideals of {len(graphs)} random {kind} on {nodes} nodes", graphs)
+    factor = Graph.from_edges([("h", "->", i) for i in range(1, 8)], latent="h")
+    yield _row("Ideal of one factor with 7 indicators", [factor])

@@ -1,0 +1,379 @@
+"""Users' data in any form, checked and aligned by name with the variables of a model."""
+
+import math
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ..errors import DataError
+from ..models.spaces import CorrelationSpace, TableSpace
+from ..models.spaces.base import listed
+from .data_files import Covariance, read_data
+from .samples import GaussianSample, Names, TableSample
+
+COUNT_NAMES = ("freq", "frequency", "count", "counts")
+# A variable is collinear with others if they leave less than this share of its variance.
+COLLINEAR = 1e-12
+ASYMMETRY = 1e-8
+# Columns of integers below this are tabulated without hashing.
+SMALL_CODE = 10_000
+
+
+def loaded(data: Any) -> Any:
+    """Data with a path read, and a mapping of columns made a DataFrame."""
+    if isinstance(data, str | os.PathLike):
+        return read_data(data)
+    if isinstance(data, Mapping):
+        import pandas
+
+        try:
+            return pandas.DataFrame(dict(data))
+        except ValueError as error:
+            raise DataError(f"The mapping is not a table of columns: {error}.") from None
+    return data
+
+
+def is_frame(data: Any) -> bool:
+    return hasattr(data, "columns") and hasattr(data, "iloc")
+
+
+def checked_size(n: Any, least: float = 1) -> float:
+    if isinstance(n, bool) or not isinstance(n, Real) or not least <= float(n) < math.inf:
+        raise DataError(f"n must be a number of observations, at least {least:g}, not {n!r:.40}.")
+    return float(n)
+
+
+def as_floats(values: Any, what: str) -> np.ndarray:
+    try:
+        if np.iscomplexobj(values) or np.ma.is_masked(values):
+            raise TypeError
+        array = np.asarray(values, dtype=float)
+    except (TypeError, ValueError):
+        raise DataError(f"The {what} must be an array of real numbers, with none missing.") from None
+    if not np.isfinite(array).all():
+        raise DataError(f"The {what} has missing or infinite values.")
+    return array
+
+
+def _positions(labels: Iterable[Any], names: Sequence[str], what: str) -> list[int]:
+    texts = [str(label) for label in labels]
+    position = {text: index for index, text in enumerate(texts)}
+    if missing := [name for name in names if name not in position]:
+        raise DataError(f"The {what} lacks the variables {listed(missing)}. It has {listed(texts, 20)}.")
+    if len(position) < len(texts) and (repeated := [name for name in names if texts.count(name) > 1]):
+        raise DataError(f"The {what} has more than one column named {listed(repeated)}.")
+    return [position[name] for name in names]
+
+
+def _columns(frame: Any, names: Sequence[str]) -> list[Any]:
+    """The named columns, which must be complete."""
+    columns = [frame.iloc[:, index] for index in _positions(frame.columns, names, "table of data")]
+    if not len(frame):
+        raise DataError("The table of data has no rows.")
+    for name, column in zip(names, columns, strict=True):
+        if (missing := column.isna().to_numpy()).any():
+            raise DataError(
+                f"{name} has missing values in {missing.sum():,} of {len(frame):,} rows, first in row "
+                f"{missing.argmax() + 1:,}. Drop or impute them first."
+            )
+    return columns
+
+
+def numeric_columns(frame: Any, names: Sequence[str]) -> np.ndarray:
+    """The named columns of a DataFrame as a matrix of finite floats."""
+    import pandas
+
+    matrix = np.empty((len(frame), len(names)), order="F")
+    for index, (name, column) in enumerate(zip(names, _columns(frame, names), strict=True)):
+        if column.dtype.kind in "cmM":
+            raise DataError(f"{name} must hold real numbers, not {column.dtype}.")
+        numbers = column if column.dtype.kind in "biuf" else pandas.to_numeric(column.astype(object), errors="coerce")
+        matrix[:, index] = numbers.to_numpy(dtype=float, na_value=np.nan)
+        if not (finite := np.isfinite(matrix[:, index])).all():
+            row = int(finite.argmin())
+            raise DataError(f"{name} must hold finite numbers, but row {row + 1:,} has {str(column.iloc[row])!r:.40}.")
+    return matrix
+
+
+def _require_order(space: Any, what: str) -> None:
+    if space is not None and not space.ordered:
+        raise DataError(
+            f"The order of the variables in an unlabelled {what} is in doubt: the model has {listed(space.variables)}. "
+            f"Build the model with variables=[...], or label the {what}."
+        )
+
+
+def _numbered(count: int) -> Names:
+    return tuple(str(index + 1) for index in range(count))
+
+
+def _as_frame(data: Any, space: Any) -> Any:
+    """Rows of observations as a DataFrame."""
+    import pandas
+
+    if is_frame(data):
+        return data
+    if not isinstance(data, np.ndarray | list | tuple):
+        raise DataError(f"Data are a DataFrame, an array of rows or the path of a file, not {type(data).__name__}.")
+    _require_order(space, "array of observations")
+    array = data if isinstance(data, np.ndarray) else np.array(data, dtype=object)
+    if array.ndim != 2 or (space is not None and array.shape[1] != len(space.variables)):
+        raise DataError(
+            f"An array of observations has one column for each variable, not the shape {array.shape}. "
+            "Give a table of counts as counts=."
+        )
+    return pandas.DataFrame(array, columns=_numbered(array.shape[1]) if space is None else space.variables)
+
+
+def _count_column(frame: Any, counts: Any, names: Sequence[str]) -> str | None:
+    if counts is not None:
+        return None if counts is False else str(counts)
+    found = [label for label in map(str, frame.columns) if label.lower() in COUNT_NAMES and label not in names]
+    if len(found) > 1:
+        raise DataError(f"Each of {listed(found)} may be the column of counts. Name one with counts=.")
+    return found[0] if found else None
+
+
+def _weights(frame: Any, column: str | None) -> np.ndarray:
+    if column is None:
+        return np.ones(len(frame))
+    weights = numeric_columns(frame, [column])[:, 0]
+    if (wrong := (weights < 0) | (weights % 1 != 0)).any():
+        raise DataError(
+            f"The counts in {column} must be whole numbers, none negative, but row {wrong.argmax() + 1:,} has "
+            f"{weights[wrong.argmax()]:g}."
+        )
+    if not weights.any():
+        raise DataError(f"The counts in {column} are all zero.")
+    return weights
+
+
+def _is_labelled_matrix(data: Any) -> bool:
+    if not is_frame(data) or data.shape[0] != data.shape[1] or data.shape[0] < 2:
+        return False
+    return set(map(str, data.index)) == set(map(str, data.columns))
+
+
+def gaussian_sample(
+    space: CorrelationSpace | None,
+    data: Any = None,
+    *,
+    covariance: Any = None,
+    n: Any = None,
+    counts: Any = None,
+    covariates: Iterable[Any] = (),
+    singular: bool = False,
+) -> GaussianSample:
+    """The data on a space's variables or, with no space, on all that they have. `singular` admits collinear data."""
+    if isinstance(data, GaussianSample):
+        return data
+    if (data is None) == (covariance is None):
+        raise DataError("A Gaussian model needs either observations, or covariance= with n=.")
+    given = loaded(covariance if data is None else data)
+    adjusted = tuple(map(str, [covariates] if isinstance(covariates, str | int) else covariates))
+    if space is not None and (both := [name for name in adjusted if name in space.variables]):
+        raise DataError(f"{listed(both)} cannot be both a covariate and a variable of the model.")
+    names = None if space is None else adjusted + space.variables
+    if isinstance(given, Covariance):
+        if None not in (n, given.n) and n != given.n:
+            raise DataError(f"The file gives n = {given.n:,}, but n={n!r} was passed.")
+        given, n = given.matrix, given.n if n is None else n
+    elif data is not None and not _is_labelled_matrix(given):
+        if n is not None:
+            raise DataError("Observations give their own n. Pass a covariance matrix as covariance=.")
+        return _checked(*_from_rows(_as_frame(given, space), names, counts), adjusted, singular)
+    if n is None:
+        raise DataError("A covariance matrix needs its sample size: pass n=.")
+    if counts is not None:
+        raise DataError("counts= does not go with a covariance matrix.")
+    return _checked(*_from_matrix(given, space, names), checked_size(n), adjusted, singular)
+
+
+def _from_rows(frame: Any, names: Names | None, counts: Any) -> tuple[Names, np.ndarray, float]:
+    column = _count_column(frame, counts, names or ())
+    names = names or tuple(label for label in map(str, frame.columns) if label != column)
+    values, weights = numeric_columns(frame, names), _weights(frame, column)
+    if column is not None:
+        values, weights = values[weights > 0], weights[weights > 0]
+    n = float(weights.sum())
+    # Shifting by a row first makes a constant column exactly zero.
+    values -= values[0].copy()
+    values -= weights @ values / n
+    with np.errstate(over="ignore", invalid="ignore"):
+        matrix = (values.T if column is None else values.T * weights) @ values / n
+    return names, as_floats(matrix, "covariance matrix of these very large numbers"), n
+
+
+def _from_matrix(matrix: Any, space: CorrelationSpace | None, names: Names | None) -> tuple[Names, np.ndarray]:
+    labels: Sequence[Any]
+    if is_frame(matrix):
+        labels = list(matrix.columns)
+        is_numbered = list(matrix.index) == list(range(len(labels))) and not _is_labelled_matrix(matrix)
+        rows = labels if is_numbered else list(matrix.index)
+    elif hasattr(matrix, "space"):
+        labels = rows = matrix.variables
+    else:
+        _require_order(space, "matrix")
+        size = len(as_floats(matrix, "covariance matrix").reshape(-1, *np.shape(matrix)[1:]))
+        labels = rows = _numbered(size) if space is None else space.variables
+    array = as_floats(matrix, "covariance matrix")
+    if array.shape != (len(labels), len(labels)):
+        raise DataError(f"A covariance matrix of {listed(labels)} is square, one row for each, not {array.shape}.")
+    names = names or tuple(map(str, labels))
+    array = array.take(_positions(rows, names, "matrix's index"), 0).take(_positions(labels, names, "matrix"), 1)
+    scale = np.sqrt(np.abs(array.diagonal()))
+    if (uneven := np.abs(array - array.T) > ASYMMETRY * scale * scale[:, None]).any():
+        i, j = np.argwhere(uneven)[0]
+        raise DataError(
+            f"The matrix is not symmetric: it has {array[i, j]:g} and {array[j, i]:g} for {names[i]} and {names[j]}."
+        )
+    return names, (array + array.T) / 2
+
+
+def _checked(names: Names, matrix: np.ndarray, n: float, adjusted: Names, singular: bool) -> GaussianSample:
+    if n <= len(names) and not singular:
+        raise DataError(f"Too few observations: {len(names)} variables need more than {len(names)} rows, not {n:g}.")
+    if (matrix.diagonal() <= 0).any():
+        flat = [name for name, variance in zip(names, matrix.diagonal(), strict=True) if variance <= 0]
+        raise DataError(f"{listed(flat)} is constant: its variance is not positive.")
+    if not singular:
+        _require_full_rank(names, matrix)
+    if count := len(adjusted):
+        root = np.linalg.cholesky(matrix)[count:, count:]
+        matrix = root @ root.T
+    return GaussianSample(names[count:], matrix, n, count)
+
+
+def _require_full_rank(names: Names, matrix: np.ndarray) -> None:
+    scale = np.sqrt(matrix.diagonal())
+    correlations = matrix / scale / scale[:, None]
+    try:
+        if np.linalg.cholesky(correlations).diagonal().min() ** 2 > COLLINEAR:
+            return
+    except np.linalg.LinAlgError:
+        pass
+    values, vectors = np.linalg.eigh(correlations)
+    weights = np.abs(vectors[:, 0])
+    involved = listed(name for name, weight in zip(names, weights, strict=True) if weight > 1e-6 * weights.max())
+    if values[0] < -1e3 * COLLINEAR:
+        raise DataError(f"The matrix is not positive definite: a combination of {involved} has a negative variance.")
+    raise DataError(f"The variables {involved} are collinear: one is a linear function of the others. Drop one.")
+
+
+def table_sample(
+    space: TableSpace | None, data: Any = None, *, counts: Any = None, variables: Names | None = None
+) -> TableSample:
+    """The data on a space's variables or, with no space, on `variables` or all, with the levels that occur."""
+    if isinstance(data, TableSample):
+        return data
+    if data is None and counts is None:
+        raise DataError("A discrete model needs observations, a frequency table, or counts=.")
+    if data is None:
+        data, counts = counts, None
+        if isinstance(data, np.ndarray | list | tuple):
+            return _from_counts(space, data)
+    elif not (counts is None or isinstance(counts, str | int)):
+        raise DataError("With a table of data, counts= is the name of its column of counts.")
+    data = loaded(data)
+    if isinstance(data, Covariance):
+        raise DataError("A discrete model cannot be fitted to a covariance matrix.")
+    if hasattr(data, "index") and hasattr(data, "to_frame") and not is_frame(data):
+        counts = "the Series"
+        data = data.index.to_frame(index=False).assign(**{counts: data.to_numpy()})
+    return _from_frame(space, _as_frame(data, space), counts, variables if space is None else space.variables)
+
+
+def _from_counts(space: TableSpace | None, counts: Any) -> TableSample:
+    _require_order(space, "table of counts")
+    table = as_floats(counts, "table of counts")
+    levels = dict(zip(_numbered(table.ndim), table.shape, strict=True)) if space is None else space.levels
+    if table.shape != (shape := tuple(levels.values())):
+        raise DataError(f"A table of counts on {listed(levels)} has the shape {shape}, not {table.shape}.")
+    if (table < 0).any():
+        raise DataError(f"Counts cannot be negative, but the table has {table.min():g}.")
+    if table.sum() < 1.5:
+        raise DataError(f"Too few observations: the counts sum to {table.sum():g}. Give counts, not proportions.")
+    return TableSample(levels, np.argwhere(table), table[table > 0], {} if space is None else space.level_names)
+
+
+def _from_frame(space: TableSpace | None, frame: Any, counts: Any, chosen: Names | None) -> TableSample:
+    column = _count_column(frame, counts, chosen or ())
+    names = chosen or tuple(label for label in map(str, frame.columns) if label != column)
+    coded = [_coded(name, *found, space) for name, found in zip(names, _factorised(frame, names), strict=True)]
+    if column is None and counts is None and chosen:
+        _refuse_unnamed_counts(frame, names)
+    weights = _weights(frame, column)
+    keys, span = np.zeros(len(frame), np.int64), 1
+    for codes, labels in coded:
+        if span * len(labels) >= 2**63:
+            keys, span = np.unique(keys, return_inverse=True)[1], len(frame)
+        keys, span = keys * len(labels) + codes, span * len(labels)
+    if span > 4 * len(frame):
+        keys = np.unique(keys, return_inverse=True)[1]
+    totals = np.bincount(keys, weights)
+    example = np.empty(len(totals), int)
+    example[keys] = np.arange(len(frame))
+    rows = np.array([codes[example[totals > 0]] for codes, _ in coded]).T
+    level_names = {name: labels for name, (_, labels) in zip(names, coded, strict=True)}
+    return TableSample(
+        {name: len(labels) for name, labels in level_names.items()}, rows, totals[totals > 0], level_names
+    )
+
+
+def _factorised(frame: Any, names: Names) -> Iterator[tuple[np.ndarray, Any, Any]]:
+    """For each column: the index of each row's value, the values in order, and any declared categories."""
+    if len(frame) and all(isinstance(kind, np.dtype) and kind.kind == "i" for kind in frame.dtypes):
+        columns = frame.to_numpy(np.int64).T[_positions(frame.columns, names, "table of data")]
+        if columns.min() >= 0 and columns.max() < SMALL_CODE:
+            for column in columns:
+                occurs = np.bincount(column) > 0
+                yield (occurs.cumsum() - 1)[column], np.flatnonzero(occurs).tolist(), ()
+            return
+    for column in _columns(frame, names):
+        yield *column.factorize(sort=True), column.cat.categories if hasattr(column, "cat") else ()
+
+
+def _refuse_unnamed_counts(frame: Any, names: Names) -> None:
+    """Refuse a table with one row for each cell and a spare column of whole numbers: it may hold frequencies."""
+    for index, label in enumerate(frame.columns):
+        values = frame.iloc[:, index].to_numpy()
+        if str(label) in names or values.dtype.kind not in "iuf" or not ((values >= 0) & (values % 1 == 0)).all():
+            continue
+        others = frame.iloc[:, [i for i in range(frame.shape[1]) if i != index]]
+        if 2 * len(frame) >= math.prod(map(int, others.nunique())) and not others.duplicated().any():
+            raise DataError(
+                f"Each row is a different cell, so the column {label} may hold counts. "
+                f"Pass counts={str(label)!r} if it does, or counts=False if each row is one observation."
+            )
+
+
+def _label(value: Any) -> str:
+    return str(int(value)) if isinstance(value, float | np.floating) and value % 1 == 0 else str(value)
+
+
+def _coded(
+    name: str, codes: np.ndarray, values: Any, categories: Any, space: TableSpace | None
+) -> tuple[np.ndarray, tuple[str, ...]]:
+    """The level index of each value, and the names of the levels."""
+    seen = tuple(map(_label, values))
+    if len(seen) < 2:
+        raise DataError(f"{name} is constant: every row has {seen[0]}.")
+    if space is None:
+        return codes, seen
+    count, named = space.levels[name], tuple(space.level_names.get(name, ()))
+    declared = tuple(map(_label, categories))
+    indices = tuple(map(str, range(count)))
+    from_one = tuple(str(index + 1) for index in range(count))
+    for labels in (named, indices) if named else (declared, seen, indices, from_one):
+        if len(labels) == count and set(seen) <= set(labels):
+            return np.array([labels.index(label) for label in seen])[codes], named or labels
+    if named:
+        unknown = listed(label for label in seen if label not in named)
+        raise DataError(f"{name} has the unknown level {unknown}. Its levels in the model are {listed(named)}.")
+    raise DataError(
+        f"{name} has {len(seen):,} levels in the data ({listed(seen)}), but {count} in the model. "
+        "Correct any unknown level, or build the model with levels=."
+    )

@@ -1,0 +1,131 @@
+"""Distances between distributions, and Fisher's information."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..errors import ModelError, PointError
+from ..models import Model, Point
+from ..models.arma import ArmaModel
+from ..models.factors import require_cells
+from ..models.spaces import CorrelationSpace, TableSpace
+from ..models.spaces.base import has_floats
+from .data import as_floats
+from .fitters.general import solve_all
+from .fitters.parts import Solution
+from .fitters.plans import likelihood_of, plan
+from .fitters.spectral import density
+from .fitting import FINEST_DIVERGENCE, SMALL_TABLE
+from .likelihoods import Gaussian, Likelihood, Multinomial
+
+if TYPE_CHECKING:
+    import pandas
+
+# The divergence from a model that the rounding of a point can explain.
+ROUNDED_DIVERGENCE = 1e-17
+
+
+def member(model: Model, at: Any, what: str = "point") -> Point:
+    """A point in floats, checked to lie in the model within rounding."""
+    whole = likelihood_of(model)
+    at = at.generic_point() if isinstance(at, Model) else at
+    point, gap = model.space.point(at, exact=False), ""
+    if isinstance(model, ArmaModel):
+        return point
+    if isinstance(whole, Gaussian) or whole.size <= SMALL_TABLE:
+        loss = solve_all(whole, plan(model), whole.array(point.state)[None], FINEST_DIVERGENCE)[0].loss[0]
+        if loss < ROUNDED_DIVERGENCE:
+            return point
+        gap = f" Its KL divergence from the model is {loss:.3g}."
+    answer = model.contains(point if has_floats(at) else at)
+    if not getattr(answer, "holds", not gap):
+        reason = f": {answer.evidence.method}" if hasattr(answer, "evidence") else ""
+        raise PointError(
+            f"The {what} is not in the model ({model.reading}){reason}.{gap} "
+            "Build one with model.point(...), or take model.fit(...).point."
+        )
+    return point
+
+
+def distribution_at(model: Model, point: Point, likelihood: Likelihood) -> np.ndarray:
+    """A batch of one distribution: the point's margin on the likelihood's variables."""
+    if isinstance(model, ArmaModel):
+        from .series import coefficients_at
+
+        return density(*coefficients_at(model, point))[None]
+    if isinstance(likelihood, Multinomial):
+        require_cells(likelihood.size)
+    return likelihood.array(point.state)[None]
+
+
+def _two(first: Any, second: Any) -> tuple[Likelihood, np.ndarray, np.ndarray]:
+    """Two points, or a point and anything that its space reads, or two arrays of one kind."""
+    space = next((point.space for point in (first, second) if isinstance(point, Point)), None)
+    if space is None:
+        array = as_floats(first, "distribution")
+        is_square = array.ndim == 2 and array.shape[0] == array.shape[1]
+        is_table = bool((array > 0).all()) and abs(array.sum() - 1) < 1e-9
+        if is_square and is_table and np.allclose(array, array.T) and np.linalg.eigvalsh(array)[0] > 0:
+            raise PointError("The array could be a table or a covariance matrix. Pass model.space.point(array).")
+        if is_table:
+            space = TableSpace({str(axis): count for axis, count in enumerate(array.shape)})
+        else:
+            space = CorrelationSpace(map(str, getattr(first, "columns", range(len(np.atleast_1d(array))))))
+    whole: Likelihood
+    if isinstance(space, TableSpace):
+        whole = Multinomial(space.levels)
+        require_cells(whole.size)
+    elif isinstance(space, CorrelationSpace):
+        whole = Gaussian(space.variables)
+    else:
+        raise PointError("Only Gaussian distributions and tables have a divergence. For series, use distinguish.")
+    arrays = [whole.array(space.point(point, exact=False).state)[None] for point in (first, second)]
+    return whole, arrays[0], arrays[1]
+
+
+def kl_divergence(first: Any, second: Any) -> float:
+    """E log(first / second) under `first`, for two points, covariance matrices or tables. Accurate when tiny.
+
+    >>> round(kl_divergence([[1, 0.6], [0.6, 1]], [[1, 0], [0, 1]]), 6)
+    0.223144
+    """
+    whole, source, target = _two(first, second)
+    return float(whole.divergence(source, whole.inverted(target))[0])
+
+
+def hellinger(first: Any, second: Any) -> float:
+    """The Hellinger distance, the root of ½∫(√p - √q)², which lies between 0 and 1.
+
+    >>> round(hellinger([0.5, 0.5], [0.1, 0.9]), 6)
+    0.32492
+    """
+    whole, source, target = _two(first, second)
+    return math.sqrt(max(float(whole.squared_hellinger(source, target)[0]), 0))
+
+
+def fisher_information(model: Model, at: Any = None) -> "pandas.DataFrame":
+    """The information in one observation at a point of the model, about the parameters that its fits estimate.
+
+    >>> from algstat import gaussian
+    >>> fisher_information(gaussian("1 -> 2"), [[4, 0], [0, 1]]).loc["1 -> 2", "1 -> 2"].item()
+    4.0
+    """
+    import pandas
+    from scipy.linalg import block_diag
+
+    point, blocks, names = member(model, at), [], []
+    if isinstance(model, ArmaModel):
+        from .series import arma_information, coefficients_at
+
+        names = [*model.chart.parameters, "variance"]
+        return pandas.DataFrame(arma_information(*coefficients_at(model, point), 1.0), names, names)
+    for part in plan(model):
+        distribution = distribution_at(model, point, part.likelihood)
+        solution: Solution = part.solve(distribution, FINEST_DIVERGENCE)
+        vectors = part.likelihood.whitened(part.scores(solution), part.names, distribution)[0]
+        if model.chart is None:
+            raise ModelError(f"This model ({model.reading}) has no parameters for the information to be about.")
+        blocks.append(vectors @ vectors.T)
+        names += part.estimates(solution)
+    return pandas.DataFrame(block_diag(*blocks), names, names)

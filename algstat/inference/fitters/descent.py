@@ -1,0 +1,188 @@
+"""The general fitter: damped Fisher scoring on a chart, with constraints as penalties and empty cells as a barrier.
+
+Both are tightened in stages. A penalty needs no multipliers, so equations may be redundant or lose rank.
+"""
+
+from abc import abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from ...errors import LimitError
+from ..likelihoods import Multinomial, flattened
+from .parts import SearchedPart, Solution
+
+MAX_JACOBIAN_ENTRIES = 2**24
+MAX_STEPS = 300
+PENALTIES = (1e2, 1e4, 1e6, 1e8, 1e10, 1e12)
+# The share of the data that each empty cell is lent, at each stage.
+BARRIERS = (1e-3, 1e-5, 1e-7, 1e-9, 1e-11, 1e-13)
+# A fitted cell with no data is on the boundary below this share of its stratum.
+VANISHED = 1e-7
+RANK_TOLERANCE = 1e-5
+
+
+class Image(NamedTuple):
+    """A chart's distribution, and constraints that should be zero or not negative, each with its derivatives."""
+
+    distribution: np.ndarray
+    slopes: np.ndarray
+    constraints: np.ndarray
+    constraint_slopes: np.ndarray
+    is_inequality: np.ndarray
+
+    @classmethod
+    def free(cls, distribution: np.ndarray, slopes: np.ndarray) -> "Image":
+        count, parameters = slopes.shape[:2]
+        return cls(distribution, slopes, np.zeros((count, 0)), np.zeros((count, parameters, 0)), np.zeros(0, bool))
+
+    @property
+    def violations(self) -> np.ndarray:
+        return np.where(self.is_inequality, np.minimum(self.constraints, 0), self.constraints)
+
+
+def _solved(matrix: np.ndarray, vector: np.ndarray, ridge: np.ndarray) -> np.ndarray:
+    scale = 1 / np.sqrt(matrix.diagonal(0, 1, 2) + ridge + 1e-300)
+    unit = matrix * scale[:, None] * scale[:, :, None]
+    index = np.arange(vector.shape[1])
+    unit[:, index, index] = 1 + 4e-15
+    return np.linalg.solve(unit, (vector * scale)[:, :, None])[:, :, 0] * scale
+
+
+class ChartPart(SearchedPart):
+    """A part that is fitted through `_image`. A table's image is its kernel given the parents."""
+
+    method = "Fisher scoring"
+    parameter_count: int
+    # Whether the chart may lose rank, so that steps are damped along every parameter and not merely shortened.
+    is_degenerate = False
+    # Whether the parameters are logarithms of cells, for which Fisher's information is the better curvature.
+    is_canonical = False
+
+    @abstractmethod
+    def _image(self, parameters: np.ndarray) -> Image: ...
+
+    @property
+    def _entries(self) -> int:
+        entries = max(self.parameter_count, 1) * max(self.likelihood.size, self.parameter_count)
+        if entries > MAX_JACOBIAN_ENTRIES:
+            raise LimitError(
+                f"Fitting this model needs a Jacobian of {entries:,} entries; the limit is {MAX_JACOBIAN_ENTRIES:,}."
+            )
+        return 4 * entries
+
+    def _strata(self, data: np.ndarray) -> np.ndarray:
+        return data.sum(tuple(range(1, 1 + len(self.heads))), keepdims=True)
+
+    def _quadratic(
+        self, data: np.ndarray, weights: np.ndarray, parameters: np.ndarray, penalty: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The penalised loss, its gradient, its curvature, and the diagonal of the information alone."""
+        image = self._image(parameters)
+        fitted, slopes = image.distribution, image.slopes
+        if self.parents:
+            fitted, slopes = fitted * self._strata(data), slopes * self._strata(data)[:, None]
+        value, gradient, hessian = self.likelihood.linearised(
+            data, fitted, slopes, None if self.is_canonical else weights
+        )
+        diagonal = hessian.diagonal(0, 1, 2).copy()
+        if image.constraints.size:
+            violations = image.violations
+            active = image.constraint_slopes * (penalty * (~image.is_inequality | (violations < 0)))[:, None]
+            value = value + (penalty * violations**2).sum(1) / 2
+            gradient = gradient + (active @ violations[:, :, None])[:, :, 0]
+            hessian = hessian + active @ image.constraint_slopes.mT
+        valid = np.isfinite(value) & np.isfinite(hessian).all((1, 2)) & np.isfinite(gradient).all(1)
+        return np.where(valid, value, np.inf), gradient, hessian, diagonal
+
+    def _descend(
+        self, data: np.ndarray, weights: np.ndarray, parameters: np.ndarray, penalty: np.ndarray, tolerance: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Minimise one stage's loss in place. The first curvature is that of `weights`, the stage before's data."""
+        loss, converged = np.full(len(data), np.inf), np.zeros(len(data), bool)
+        value, gradient, hessian, diagonal = self._quadratic(data, weights, parameters, penalty)
+        active, caution = np.arange(len(data)), np.full(len(data), 1e-3 * self.is_degenerate)
+        going = np.isfinite(value)
+        for _ in range(MAX_STEPS):
+            if not going.all():
+                active, data, penalty, value, gradient, hessian, diagonal, caution = (
+                    array[going] for array in (active, data, penalty, value, gradient, hessian, diagonal, caution)
+                )
+            if not len(active):
+                break
+            if self.is_degenerate:
+                diagonal = np.maximum(diagonal, 1e-4 * np.median(diagonal, 1, keepdims=True))
+                step = _solved(hessian, gradient, (caution[:, None] + 1e-10) * diagonal)
+            else:
+                step = _solved(hessian, gradient, 0 * diagonal) / (1 + caution[:, None])
+            slope = (step * gradient).sum(1)
+            trial = self._quadratic(data, data, parameters[active] - step, penalty)
+            rounding = 1e-15 * (np.sqrt(np.abs(value)) + value)
+            better = trial[0] <= value + rounding
+            predicted = slope - (step[:, None] @ hessian @ step[:, :, None])[:, 0, 0] / 2
+            gain = np.where(better & (predicted < 10 * rounding), 1, (value - trial[0]) / predicted)
+            parameters[active[better]] -= step[better]
+            for kept, new in zip((value, gradient, hessian, diagonal), trial, strict=True):
+                kept[better] = new[better]
+            done = slope * (1 + caution) < tolerance + 1e-14 * value
+            least = 1e-5 if self.is_degenerate else 0.25
+            caution = np.where(
+                gain > 0.7, caution / 4, np.where(gain > 0.3, caution, 4 * np.maximum(caution, least / 2))
+            )
+            # A search that can go no further has converged if what it still promises is negligible.
+            stalled = caution > 1e10
+            loss[active] = value
+            converged[active] = done | (stalled & (slope * caution < 1e4 * tolerance + 1e-9 * value))
+            going = ~(done | stalled)
+        return loss, converged
+
+    def _penalty_units(self, data: np.ndarray, parameters: np.ndarray, image: Image) -> np.ndarray:
+        """For each constraint, the inverse of its sampling variance, roughly: so one penalty suits them all."""
+        if not image.constraints.size:
+            return image.constraints
+        diagonal = self._quadratic(data, data, parameters, 0 * image.constraints)[3]
+        diagonal = np.maximum(diagonal, 1e-4 * np.median(diagonal, 1, keepdims=True))
+        variance = (image.constraint_slopes**2 / diagonal[:, :, None]).sum(1) + image.constraints**2
+        return np.where(variance > 0, 1 / (variance + 1e-10 * variance.max(1, keepdims=True)), 1)
+
+    def _lent(self, data: np.ndarray, barrier: float) -> np.ndarray:
+        if not isinstance(self.likelihood, Multinomial):
+            return data
+        return np.where(data > 0, data, barrier * min(1, 16 / self.likelihood.size))
+
+    def _climb(self, data: np.ndarray, start: np.ndarray, tolerance: float) -> Solution:
+        parameters, image = start.copy(), self._image(start)
+        weights = self._lent(data, BARRIERS[0])
+        units = self._penalty_units(weights, parameters, image)
+        is_sparse = flattened(weights != data).any(1)
+        loss, converged = np.zeros(len(data)), np.ones(len(data), bool)
+        rows = np.arange(len(data))
+        for penalty, barrier in zip(PENALTIES, BARRIERS, strict=True):
+            if not (len(rows) and self.parameter_count):
+                break
+            lent, moving = self._lent(data[rows], barrier), parameters[rows]
+            loss[rows], converged[rows] = self._descend(lent, weights[rows], moving, penalty * units[rows], tolerance)
+            parameters[rows], weights[rows] = moving, lent
+            is_held = (self._image(moving).violations != 0).any(1) if units.size else False
+            rows = rows[(is_sparse[rows] | is_held) & np.isfinite(loss[rows])]
+        image = self._image(parameters)
+        converged &= (units * image.violations**2 < 1e-12).all(1)
+        boundary = (image.is_inequality & (units * image.constraints * np.abs(image.constraints) < 1e-12)).any(1)
+        if isinstance(self.likelihood, Multinomial):
+            boundary |= flattened((data == 0) & ((image.distribution < VANISHED) | (self._strata(data) == 0))).any(1)
+        distribution = np.where(np.isfinite(loss).reshape(-1, *[1] * (data.ndim - 1)), image.distribution, weights)
+        kernel = self.likelihood.inverted(distribution)
+        return Solution.of(kernel, parameters, converged=converged, boundary=boundary, loss=loss)
+
+    def scores(self, solution: Solution) -> np.ndarray:
+        """The chart's scores, along the directions in which the equations hold to first order."""
+        image = self._image(solution.parameters)
+        slopes, normals = image.slopes, image.constraint_slopes[:, :, ~image.is_inequality]
+        if normals.size:
+            lengths = np.linalg.norm(normals, axis=1, keepdims=True)
+            normals = normals / (lengths + RANK_TOLERANCE * lengths.max(2, keepdims=True) + 1e-300)
+            basis, values, _ = np.linalg.svd(normals, full_matrices=False)
+            basis = basis * (values > RANK_TOLERANCE)[:, None]
+            flat = flattened(slopes, 2)
+            slopes = (flat - basis @ (basis.mT @ flat)).reshape(slopes.shape)
+        return self.likelihood.scores(image.distribution, slopes)

@@ -1,0 +1,225 @@
+"""A district of a Gaussian ancestral graph: regressions whose errors are correlated along bidirected edges.
+
+The loss is (log |Ω| + tr Ω⁻¹ A S A') / 2, where the rows of A = I - B give the errors. Newton's method is fast near the
+maximum. Wherever its step fails, a sweep of residual iterative conditional fitting (Drton and Richardson, 2004) takes
+its place; that never lowers the likelihood, and never leaves the model.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...graphs import Edge
+from ..likelihoods import Likelihood, cholesky
+from .gaussian import last_step, pair_information
+from .parts import SearchedPart, Solution
+
+MAX_ITERATIONS = 400
+MAX_NEWTON_PARAMETERS = 600
+# From this many data sets on, they first share one information matrix.
+SHARED_BATCH = 64
+SHARED_STEPS = 14
+
+
+class _Local(NamedTuple):
+    """What the loss and its derivatives are made of, at some parameters."""
+
+    errors: np.ndarray  # Ω
+    inverse: np.ndarray  # Ω⁻¹
+    with_data: np.ndarray  # Ω⁻¹ A S
+    spread: np.ndarray  # Ω⁻¹ A S A' Ω⁻¹
+    gradient: np.ndarray
+
+
+class District(SearchedPart):
+    """Its parameters are the weights of the arrows, and then the entries of Ω, with the diagonal halved."""
+
+    method = "Newton's method and residual iterative conditional fitting"
+
+    def __init__(self, whole: Likelihood, nodes: Sequence[str], parents: Sequence[str], edges: Sequence[Edge]) -> None:
+        super().__init__(whole, nodes, parents, frozenset(e if e.arrow == "->" else frozenset(e) for e in edges))
+        arrows = [edge for edge in edges if edge.arrow == "->"]
+        links = [edge for edge in edges if edge.arrow == "<->"] + [Edge(node, "<->", node) for node in nodes]
+        self.edges = arrows + links
+        self.dimension = len(self.edges)
+        self._split = len(arrows)
+        position = {name: index for index, name in enumerate(self.names)}
+        ends = np.array([(position[u], position[v]) for u, _, v in self.edges]).T
+        self._tails, self._children = ends[:, : self._split]
+        self._rows, self._columns = ends[:, self._split :]
+        self._doubling = np.where(self._rows == self._columns, 2.0, 1.0)
+
+    @property
+    def _entries(self) -> int:
+        return min(self.dimension, MAX_NEWTON_PARAMETERS) ** 2 + len(self.names) ** 2
+
+    def _residual_map(self, weights: np.ndarray) -> np.ndarray:
+        residual = np.empty((len(weights), len(self.heads), len(self.names)))
+        residual[:] = np.eye(len(self.heads), len(self.names))
+        residual[:, self._children, self._tails] = -weights
+        return residual
+
+    def _matrices(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        errors = np.zeros((len(parameters), len(self.heads), len(self.heads)))
+        errors[:, self._rows, self._columns] = parameters[:, self._split :]
+        return self._residual_map(parameters[:, : self._split]), errors + errors.mT
+
+    def _with_errors(self, data: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """These weights, with the residuals' covariances on the edges, or none where that is not positive definite."""
+        residual = self._residual_map(weights)
+        links = (residual @ data @ residual.mT)[:, self._rows, self._columns] / self._doubling
+        parameters = np.concatenate([weights, links], 1)
+        parameters[~cholesky(self._matrices(parameters)[1])[1], self._split : -len(self.heads)] = 0
+        return parameters
+
+    def _start(self, data: np.ndarray, near: Solution | None) -> np.ndarray:
+        """Separate regressions, which are consistent in an ancestral graph."""
+        weights = np.empty((len(data), self._split))
+        for child in set(self._children.tolist()):
+            own = np.flatnonzero(self._children == child)
+            rows = data.take(self._tails[own], 1)
+            weights[:, own] = np.linalg.solve(rows.take(self._tails[own], 2), rows[:, :, child, None])[:, :, 0]
+        return self._with_errors(data, weights)
+
+    def _random_start(self, data: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        variances = data.diagonal(0, 1, 2)
+        units = np.sqrt(variances[:, self._children] / variances[:, self._tails])
+        weights = rng.standard_normal(units.shape) * units * rng.lognormal(size=(len(data), 1))
+        parameters = self._with_errors(self.likelihood.scattered(data, rng), weights)
+        return self._sweep(data, parameters)
+
+    def _loss(self, data: np.ndarray, parameters: np.ndarray) -> tuple[np.ndarray, _Local]:
+        residual, errors = self._matrices(parameters)
+        root, valid = cholesky(errors)
+        local = self._local(data, residual, errors if valid.all() else root @ root.mT)
+        loss = np.log(root.diagonal(0, 1, 2)).sum(1) + (local.with_data * residual).sum((1, 2)) / 2
+        return np.where(valid, loss, np.inf), local
+
+    def _local(self, data: np.ndarray, residual: np.ndarray, errors: np.ndarray) -> _Local:
+        inverse = np.linalg.inv(errors)
+        weighted = inverse @ residual
+        with_data = weighted @ data
+        spread = with_data @ weighted.mT
+        slopes = [-with_data[:, self._children, self._tails], (inverse - spread)[:, self._rows, self._columns]]
+        return _Local(errors, inverse, with_data, spread, np.concatenate(slopes, 1))
+
+    def _hessian(self, data: np.ndarray, local: _Local) -> np.ndarray:
+        split, rows, columns = self._split, self._rows, self._columns
+        hessian = np.empty((len(data), self.dimension, self.dimension))
+        hessian[:, split:, split:] = pair_information(local.inverse, 2 * local.spread - local.inverse, rows, columns)
+        if split:
+            by_child, by_tail = local.inverse.take(self._children, 1), local.with_data.mT.take(self._tails, 1)
+            among_tails = data.take(self._tails, 1).take(self._tails, 2)
+            hessian[:, :split, :split] = by_child.take(self._children, 2) * among_tails
+            cross = by_child.take(rows, 2) * by_tail.take(columns, 2) + by_child.take(columns, 2) * by_tail.take(
+                rows, 2
+            )
+            hessian[:, :split, split:], hessian[:, split:, :split] = cross, cross.mT
+        return hessian
+
+    def _sweep(self, data: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+        """Regress each node on its parents and on the pseudo-variables Ω⁻¹ε of its spouses."""
+        residual, errors = self._matrices(parameters)
+        inverse, selector = np.linalg.inv(errors), np.eye(len(self.names))
+        for node in range(len(self.heads)):
+            parents = self._tails[self._children == node]
+            touching = (self._rows == node) != (self._columns == node)
+            spouses = (self._rows + self._columns - node)[touching]
+            column = inverse[:, :, node, None]
+            others = inverse - column * column.mT / column[:, node, None]
+            design = np.concatenate([np.tile(selector[parents], (len(data), 1, 1)), others[:, spouses] @ residual], 1)
+            with_data = design @ data
+            solved = np.linalg.solve(with_data @ design.mT, with_data[:, :, node, None])
+            variance = data[:, node, node] - (solved[:, :, 0] * with_data[:, :, node]).sum(1)
+            links = solved[:, len(parents) :]
+            direction = others[:, :, spouses] @ links
+            residual[:, node, parents] = -solved[:, : len(parents), 0]
+            errors[:, node, spouses] = errors[:, spouses, node] = links[:, :, 0]
+            errors[:, node, node] = variance + (links * direction[:, spouses]).sum((1, 2))
+            direction[:, node] = -1
+            inverse = others + direction * direction.mT / variance[:, None, None]
+        links = errors[:, self._rows, self._columns] / self._doubling
+        return np.concatenate([-residual[:, self._children, self._tails], links], 1)
+
+    def _shared_steps(self, data: np.ndarray, parameters: np.ndarray, tolerance: float) -> np.ndarray:
+        """Newton steps with the Hessian of the average data set, in place. Returns which data sets they settle."""
+        settled = np.zeros(len(data), bool)
+        average = data.mean(0, keepdims=True)
+        centre = self._start(average, None)
+        root, valid = cholesky(self._hessian(average, self._loss(average, centre)[1]))
+        if not valid[0]:
+            return settled
+        whiten = np.linalg.inv(root[0])
+        active, current, last = np.arange(len(data)), parameters.copy(), np.full(len(data), 0.1)
+        for _ in range(SHARED_STEPS):
+            whitened = self._local(data, *self._matrices(current)).gradient @ whiten.T
+            decrement = np.einsum("ij,ij->i", whitened, whitened)
+            current -= whitened @ whiten
+            # The step leaves about this much, if the iteration goes on contracting as it has.
+            done = (decrement < 1e4 * tolerance) & (decrement * np.minimum(decrement / last, 1) < tolerance)
+            parameters[active[done]], settled[active[done]] = current[done], True
+            going = ~done & (decrement < last / 4)
+            if not going.any():
+                break
+            if not going.all():
+                active, current, data = active[going], current[going], data[going]
+            last = decrement[going]
+        return settled
+
+    def _newton(self, data: np.ndarray, parameters: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
+        result, converged = parameters.copy(), np.zeros(len(data), bool)
+        active = np.arange(len(data))
+        loss, local = self._loss(data, parameters)
+        for _ in range(MAX_ITERATIONS):
+            if self.dimension <= MAX_NEWTON_PARAMETERS:
+                hessian = self._hessian(data, local)
+                _, convex = cholesky(hessian)
+                hessian[~convex] = np.eye(self.dimension)
+                step = np.linalg.solve(hessian, local.gradient[:, :, None])[:, :, 0]
+                decrement, trial = np.where(convex, (step * local.gradient).sum(1), np.inf), parameters - step
+            else:
+                convex, trial = np.ones(len(data), bool), self._sweep(data, parameters)
+                decrement = -1e3 * ((trial - parameters) * local.gradient).sum(1)
+            done = decrement < last_step(tolerance)
+            result[active], converged[active] = np.where(done[:, None], trial, parameters), done
+            if done.all():
+                break
+            if done.any():
+                active, data, parameters, trial, loss, convex = (
+                    array[~done] for array in (active, data, parameters, trial, loss, convex)
+                )
+            trial_loss, local = self._loss(data, trial)
+            if (failed := ~(convex & (trial_loss <= loss + 1e-12))).any():
+                trial[failed] = self._sweep(data[failed], parameters[failed])
+                trial_loss, local = self._loss(data, trial)
+            parameters, loss = trial, trial_loss
+        return result, converged
+
+    def _climb(self, data: np.ndarray, start: np.ndarray, tolerance: float) -> Solution:
+        parameters, converged = start.copy(), np.zeros(len(data), bool)
+        if len(data) >= SHARED_BATCH and self.dimension <= MAX_NEWTON_PARAMETERS:
+            converged = self._shared_steps(data, parameters, tolerance)
+        if not converged.all():
+            rest = ~converged
+            parameters[rest], converged[rest] = self._newton(data[rest], start[rest], tolerance)
+        residual, errors = self._matrices(parameters)
+        root, valid = cholesky(errors)
+        whitened = np.linalg.solve(root, residual)
+        kernel = whitened.mT @ whitened
+        # The divergence from the unrestricted regression of the district on its parents.
+        unexplained = np.linalg.cholesky(data[:, ::-1, ::-1]).diagonal(0, 1, 2)[:, len(self.parents) :]
+        loss = np.log(root.diagonal(0, 1, 2) / unexplained).sum(1) + ((kernel * data).sum((1, 2)) - len(self.heads)) / 2
+        return Solution.of(kernel, parameters, converged=converged & valid, loss=np.where(valid, loss, np.inf))
+
+    def scores(self, solution: Solution) -> np.ndarray:
+        residual, errors = self._matrices(solution.parameters)
+        weighted = np.linalg.solve(errors, residual)
+        tails = np.tile(np.eye(len(self.names))[self._tails], (len(errors), 1, 1))
+        left = np.concatenate([tails, weighted[:, self._rows] / self._doubling[:, None]], 1)
+        half = -left[:, :, :, None] * weighted[:, np.concatenate([self._children, self._columns]), None]
+        return half + half.mT
+
+    def estimates(self, solution: Solution) -> dict[str, float]:
+        values = solution.parameters[0] * np.concatenate([np.ones(self._split), self._doubling])
+        return dict(zip(map(str, self.edges), values.tolist(), strict=True))

@@ -1,0 +1,108 @@
+"""Linear structural equations with latent nodes or bows, where the likelihood does not factorise."""
+
+import numpy as np
+
+from ...graphs import Edge, Graph
+from ..likelihoods import Gaussian
+from .descent import ChartPart, Image
+from .parts import Solution
+
+
+class StructuralEquations(ChartPart):
+    """Σ = F Ω F', where F holds the observed rows of (I - B)⁻¹. A latent node's error has variance one.
+
+    The parameters are the arrows, the bidirected edges, and the observed nodes' error variances. Ω is kept positive
+    semidefinite, so a Heywood case ends on the boundary.
+    """
+
+    is_smooth = False
+    is_degenerate = True
+    restarts = 16
+
+    def __init__(self, whole: Gaussian, graph: Graph, dimension: int) -> None:
+        super().__init__(whole, whole.names, (), graph)
+        self.dimension = dimension
+        self.nodes = whole.names + tuple(node for node in graph.nodes if node not in whole.names)
+        arrows = [edge for edge in graph.edges if edge.arrow == "->"]
+        links = [edge for edge in graph.edges if edge.arrow == "<->"]
+        self.edges = arrows + links + [Edge(node, "<->", node) for node in whole.names]
+        self.parameter_count = len(self.edges)
+        self._split = len(arrows)
+        ends = np.array([(self.nodes.index(u), self.nodes.index(v)) for u, _, v in self.edges]).T
+        self._tails, self._children = ends[:, : self._split]
+        self._rows, self._columns = ends[:, self._split :]
+        self._districts = [np.array(sorted(map(self.nodes.index, district))) for district in graph.districts()]
+
+    def _image(self, parameters: np.ndarray) -> Image:
+        count, size, observed = len(parameters), len(self.nodes), len(self.names)
+        system, errors = np.tile(np.eye(size), (2, count, 1, 1))
+        system[:, self._children, self._tails] = -parameters[:, : self._split]
+        errors[:, self._rows, self._columns] = errors[:, self._columns, self._rows] = parameters[:, self._split :]
+        effects = np.linalg.inv(np.nan_to_num(system))
+        onto_observed = effects[:, :observed].mT
+        with_observed = effects @ errors @ onto_observed
+        halving = np.where(self._rows == self._columns, 0.5, 1.0)
+        left = np.concatenate([onto_observed[:, self._children], onto_observed[:, self._rows] * halving[:, None]], 1)
+        right = np.concatenate([with_observed[:, self._tails], onto_observed[:, self._columns]], 1)
+        half = left[:, :, :, None] * right[:, :, None]
+        # Each district's eigenvalues, with their eigenvectors as rows over all nodes.
+        values, vectors = errors.diagonal(0, 1, 2).copy(), np.tile(np.eye(size), (count, 1, 1))
+        for district in self._districts:
+            if len(district) > 1:
+                block = (slice(None), district[:, None], district)
+                values[:, district], columns = np.linalg.eigh(np.nan_to_num(errors[block]))
+                vectors[block] = columns.mT
+        slopes = np.zeros((count, self.parameter_count, size))
+        slopes[:, self._split :] = (2 * halving * vectors[:, :, self._rows] * vectors[:, :, self._columns]).mT
+        return Image(with_observed[:, :observed], half + half.mT, values, slopes, np.ones(size, bool))
+
+    def _units(self, data: np.ndarray) -> np.ndarray:
+        """The size of each parameter where all the variables are standardised."""
+        scale = np.ones((len(data), len(self.nodes)))
+        scale[:, : len(self.names)] = np.sqrt(data.diagonal(0, 1, 2))
+        weights = scale[:, self._children] / scale[:, self._tails]
+        return np.concatenate([weights, scale[:, self._rows] * scale[:, self._columns]], 1)
+
+    def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
+        """Fit the correlations, so that the eigenvalues of Ω are on one scale."""
+        scale = np.sqrt(data.diagonal(0, 1, 2))
+        outer = scale[:, None] * scale[:, :, None]
+        if near is not None:
+            near = near[np.zeros(1, int)]
+            near.parameters /= self._units(np.linalg.inv(near.kernel))
+        solution = super().solve(data / outer, tolerance, near)
+        solution.kernel /= outer
+        solution.parameters *= self._units(data)
+        return solution
+
+    def _start(self, data: np.ndarray, near: Solution | None) -> np.ndarray:
+        """Each latent node loads on the first principal component of its observed children."""
+        if near is not None:
+            return np.tile(near.parameters, (len(data), 1))
+        start, observed = np.zeros((len(data), self.parameter_count)), len(self.names)
+        start[:, : self._split][:, self._children >= observed] = 0.3
+        start[:, -observed:] = 0.6
+        for latent in range(observed, len(self.nodes)):
+            if len(own := np.flatnonzero((self._tails == latent) & (self._children < observed))):
+                children = self._children[own]
+                leading = np.linalg.eigh(data[:, children[:, None], children])[1][:, :, -1]
+                start[:, own] = 0.6 * leading * np.where(leading[:, :1] < 0, -1, 1) * np.sqrt(len(own)) + 0.01
+        return start
+
+    def _random_start(self, data: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        start = np.zeros((len(data), self.parameter_count))
+        start[:, : self._split] = rng.uniform(-0.9, 0.9, (len(data), self._split))
+        start[:, -len(self.names) :] = rng.uniform(0.1, 1, (len(data), len(self.names)))
+        return start
+
+    def _signs(self, parameters: np.ndarray) -> np.ndarray:
+        """The change of signs that makes each latent node's first observed child load positively."""
+        signs = np.ones(len(self.nodes))
+        for latent in range(len(self.names), len(self.nodes)):
+            own = np.flatnonzero((self._tails == latent) & (self._children < len(self.names)))
+            signs[latent] = -1 if len(own) and parameters[own[0]] < 0 else 1
+        return np.concatenate([signs[self._tails] * signs[self._children], signs[self._rows] * signs[self._columns]])
+
+    def estimates(self, solution: Solution) -> dict[str, float]:
+        values = solution.parameters[0] * self._signs(solution.parameters[0])
+        return dict(zip(map(str, self.edges), values.tolist(), strict=True))

@@ -1,0 +1,158 @@
+"""A factor of a model's likelihood, and the search for its greatest value."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from ..likelihoods import Likelihood
+from ..samples import Names
+
+# A fit within this divergence of the data is kept. Rival maxima appear only where the model fits far worse.
+CLOSE_FIT = 0.1
+RESTARTS = 12
+# A smaller eigenvalue of the standardised information counts as zero.
+FLAT = 1e-11
+# The entries that one array of a batch may have.
+BATCH_ENTRIES = 2**21
+
+
+@dataclass
+class Solution:
+    """The fits of one part to a batch of data sets."""
+
+    kernel: np.ndarray
+    parameters: np.ndarray
+    converged: np.ndarray
+    boundary: np.ndarray
+    # The divergence from the data, by which local maxima are compared, and whether several were found.
+    loss: np.ndarray
+    multimodal: np.ndarray
+
+    @classmethod
+    def of(cls, kernel: np.ndarray, parameters: np.ndarray, **known: np.ndarray) -> "Solution":
+        count = len(kernel)
+        flags = {"converged": np.ones(count, bool), "boundary": np.zeros(count, bool), "loss": np.zeros(count)}
+        return cls(kernel, parameters, multimodal=np.zeros(count, bool), **(flags | known))
+
+    @classmethod
+    def stacked(cls, solutions: Sequence["Solution"]) -> "Solution":
+        return cls(*(np.concatenate([getattr(s, field.name) for s in solutions]) for field in fields(cls)))
+
+    def __getitem__(self, rows: np.ndarray) -> "Solution":
+        return Solution(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def __setitem__(self, rows: np.ndarray, other: "Solution") -> None:
+        for field in fields(self):
+            getattr(self, field.name)[rows] = getattr(other, field.name)
+
+
+class Part(ABC):
+    """The kernel of `heads` given `parents`, with parameters that no other part of its model has."""
+
+    method: str
+    # Its free parameters, variances included.
+    dimension: int
+    # Whether a theorem makes it a manifold.
+    is_smooth = True
+
+    def __init__(self, whole: Likelihood, heads: Sequence[str], parents: Sequence[str], shape: Hashable) -> None:
+        """Two parts with the same variables and `shape` are the same set of kernels."""
+        self.heads, self.parents = tuple(heads), tuple(parents)
+        self.names: Names = self.heads + self.parents
+        self.likelihood = whole.on(self.names)
+        self.key = (frozenset(heads), frozenset(parents), shape)
+
+    @abstractmethod
+    def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
+        """Fit distributions on `names`, to within `tolerance` in divergence. `near` is a fit to similar data."""
+
+    def scores(self, solution: Solution) -> np.ndarray:
+        """For each data set, scores that span the tangent space: one for each of `estimates`."""
+        return np.zeros((len(solution.kernel), 0, *solution.kernel.shape[1:]))
+
+    def estimates(self, solution: Solution) -> dict[str, float]:
+        """The named parameters of the first fit."""
+        return {}
+
+    def variances(self, solution: Solution, distribution: np.ndarray) -> np.ndarray:
+        """n times the variance of each estimate, by Fisher's information; infinite where it is not identified."""
+        vectors = self.likelihood.whitened(self.scores(solution), self.names, distribution)[0]
+        return inverse_diagonal(vectors @ vectors.T)
+
+
+def inverse_diagonal(information: np.ndarray) -> np.ndarray:
+    """The diagonal of the inverse, infinite for each parameter that moves along a flat direction."""
+    lengths = np.sqrt(information.diagonal()) + 1e-150
+    values, axes = np.linalg.eigh(information / lengths / lengths[:, None])
+    is_flat = values < FLAT
+    variances = (axes[:, ~is_flat] ** 2 / values[~is_flat]).sum(1) / lengths**2
+    return np.where((axes[:, is_flat] ** 2).sum(1) > 1e-8, np.inf, variances)
+
+
+class Saturated(Part):
+    """Any distribution of some variables."""
+
+    method = "closed form"
+
+    def __init__(self, whole: Likelihood, names: Sequence[str]) -> None:
+        super().__init__(whole, names, (), "saturated")
+        self.dimension = self.likelihood.dimension
+
+    def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
+        return Solution.of(self.likelihood.inverted(data), np.zeros((len(data), 0)))
+
+
+def orthonormal(vectors: np.ndarray, dimension: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each data set, a basis of the rows' span with `dimension` rows, some perhaps zero; and the rows' rank."""
+    lengths = np.linalg.norm(vectors, axis=2, keepdims=True)
+    vectors = vectors / (lengths + 1e-5 * lengths.max(1, keepdims=True, initial=1e-150))
+    values, axes = np.linalg.eigh(vectors @ vectors.mT)
+    weights = np.where(values > FLAT, np.maximum(values, FLAT) ** -0.5, 0)
+    return (axes * weights[:, None])[:, :, ::-1][:, :, :dimension].mT @ vectors, (values > FLAT).sum(1)
+
+
+class SearchedPart(Part):
+    """A part whose likelihood may have several maxima."""
+
+    restarts = RESTARTS
+
+    @abstractmethod
+    def _start(self, data: np.ndarray, near: Solution | None) -> np.ndarray: ...
+
+    @abstractmethod
+    def _random_start(self, data: np.ndarray, rng: np.random.Generator) -> np.ndarray: ...
+
+    @abstractmethod
+    def _climb(self, data: np.ndarray, start: np.ndarray, tolerance: float) -> Solution: ...
+
+    @property
+    @abstractmethod
+    def _entries(self) -> int:
+        """The size of the largest array that one data set needs."""
+
+    def _climb_all(self, data: np.ndarray, start: np.ndarray, tolerance: float) -> Solution:
+        step = max(BATCH_ENTRIES // self._entries, 1)
+        with np.errstate(all="ignore"):
+            found = [self._climb(data[i : i + step], start[i : i + step], tolerance) for i in range(0, len(data), step)]
+        return found[0] if len(found) == 1 else Solution.stacked(found)
+
+    def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
+        best = self._climb_all(data, self._start(data, near), tolerance)
+        enough = CLOSE_FIT if self.is_smooth else tolerance
+        doubtful = np.flatnonzero(~(best.converged & (best.loss <= enough)))
+        if not len(doubtful):
+            return best
+        tries = self.restarts if near is None else self.restarts // 4
+        repeated = np.tile(data[doubtful], (tries, *[1] * (data.ndim - 1)))
+        others = self._climb_all(repeated, self._random_start(repeated, np.random.default_rng(0)), tolerance)
+        found = Solution.stacked([best[doubtful], others])
+        loss = np.nan_to_num(found.loss, nan=np.inf, posinf=np.inf).reshape(tries + 1, -1)
+        converged = found.converged.reshape(loss.shape)
+        margin = 100 * tolerance + 1e-10 * np.abs(loss.min(0))
+        # Of the searches that tie, the first that converged is kept.
+        winner = np.where(loss <= loss.min(0) + margin, 1 + converged, 0).argmax(0)
+        best[doubtful] = found[winner * len(doubtful) + np.arange(len(doubtful))]
+        best.multimodal[doubtful] = (converged & (loss > loss.min(0) + 1e-5)).any(0)
+        return best

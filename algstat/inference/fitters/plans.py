@@ -1,0 +1,163 @@
+"""Which fitters a model gets: one function chooses, from the model's family."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import product
+from operator import and_
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ...errors import GraphError, ModelError
+from ...graphs import Edge, Graph
+from ...models import Model, blocks, kernel_chart
+from ...models.arma import ArmaModel
+from ...models.combined import Combination, Intersection, Union
+from ...models.discrete_graph import DiscreteAncestralModel
+from ...models.gaussian_chain import GaussianChainModel
+from ...models.gaussian_graph import GaussianAncestralModel, GaussianEdgeModel
+from ...models.loglinear import LoglinearModel
+from ...models.sem import AridModel, StructuralEquationModel
+from ...models.spaces import CorrelationSpace, TableSpace
+from ..likelihoods import Gaussian, Likelihood, Multinomial
+from .districts import District
+from .gaussian import Concentration, Regression
+from .general import Alternatives, Charted, Implicit
+from .latent import StructuralEquations
+from .parts import Part, orthonormal
+from .spectral import ArmaPart, Spectral
+from .tables import ConditionalTable, LogLinear, TableDistrict
+
+# A decomposable undirected component with more cells than this is fitted as a DAG, with no joint table.
+LARGE_COMPONENT = 2**12
+
+_PLANS: WeakKeyDictionary[Model, tuple[Part, ...]] = WeakKeyDictionary()
+
+
+def likelihood_of(model: Model) -> Likelihood:
+    if not isinstance(model, Model):
+        raise ModelError(f"Expected a model, such as gaussian(graph) or discrete(graph), not {model!r:.80}.")
+    if isinstance(model.space, CorrelationSpace):
+        return Gaussian(model.variables)
+    if isinstance(model.space, TableSpace):
+        return Multinomial(model.space.levels)
+    if isinstance(model, ArmaModel):
+        return Spectral(model.lags)
+    raise ModelError(
+        f"This model ({model.reading}) is a set of plain coordinates, with no likelihood. Write it in rho(...) or "
+        "prob(...), and intersect it with a Gaussian or discrete model on the same variables."
+    )
+
+
+def plan(model: Model) -> tuple[Part, ...]:
+    """The factors of the model's likelihood, each with its own parameters."""
+    whole = likelihood_of(model)
+    if model not in _PLANS:
+        _PLANS[model] = tuple(_parts(model, whole))
+    return _PLANS[model]
+
+
+def _parts(model: Model, whole: Likelihood) -> Iterator[Part]:
+    if (equivalent := getattr(model, "equivalent", None)) is not None:
+        yield from _parts(equivalent, whole)
+    elif isinstance(model, ArmaModel):
+        yield ArmaPart(whole, model.p, model.q)
+    elif len(options := _options(model)) > 1:
+        yield Alternatives(whole, model, [tuple(_parts(option, whole)) for option in options])
+    elif isinstance(model, GaussianAncestralModel):
+        yield from _ancestral(whole, model.graph)
+    elif isinstance(model, AridModel):
+        yield from _districts(whole, model.graph, whole.names)
+    elif isinstance(model, GaussianChainModel) and model.markov == "lwf":
+        for nodes, parents, _ in model.components:
+            edges = [edge for edge in model.graph.edges if edge.v in nodes]
+            yield Concentration(whole, nodes, parents, edges) if nodes[1:] else Regression(whole, nodes[0], parents)
+    elif isinstance(model, StructuralEquationModel):
+        yield StructuralEquations(whole, model.graph, _dimension(model, whole))
+    elif isinstance(model, kernel_chart.KernelModel) and model.chart is not None and isinstance(whole, Multinomial):
+        yield from (part for block in model.chart.blocks for part in _table_parts(whole, model, block))
+    else:
+        yield _general(model, whole)
+
+
+def _options(model: Model) -> list[Model]:
+    """The model as a union of models that hold no union."""
+    if not isinstance(model, Combination):
+        return [model]
+    choices = [_options(part) for part in model.parts]
+    if isinstance(model, Union):
+        return [option for options in choices for option in options]
+    return [model] if all(len(options) == 1 for options in choices) else [reduce(and_, c) for c in product(*choices)]
+
+
+def _ancestral(whole: Likelihood, graph: Graph) -> Iterator[Part]:
+    lined = [node for node in whole.names if graph.neighbours(node)]
+    for nodes in graph.subgraph(lined).chain_components() if lined else ():
+        yield Concentration(whole, nodes, (), graph.subgraph(nodes).edges)
+    yield from _districts(whole, graph, [node for node in whole.names if not graph.neighbours(node)])
+
+
+def _districts(whole: Likelihood, graph: Graph, nodes: Sequence[str]) -> Iterator[Part]:
+    position = {name: index for index, name in enumerate(whole.names)}
+    into: dict[str, list[Edge]] = {node: [] for node in graph.nodes}
+    for edge in graph.edges:
+        into[edge.v].append(edge)
+    for district in graph.districts(within=nodes) if nodes else ():
+        heads = sorted(district, key=position.__getitem__)
+        edges = [edge for node in heads for edge in into[node]]
+        parents = sorted({edge.u for edge in edges} - district, key=position.__getitem__)
+        yield District(whole, heads, parents, edges) if heads[1:] else Regression(whole, heads[0], parents)
+
+
+def _table_parts(whole: Multinomial, model: Model, block: blocks.Block) -> Iterator[Part]:
+    if isinstance(block, blocks.District):
+        if len(block.heads) > 1:
+            yield TableDistrict(whole, block)
+        else:
+            (node,), parents = block.parts[block.heads]
+            yield ConditionalTable(whole, node, parents)
+        return
+    assert isinstance(block, blocks.Potentials)
+    component = LogLinear(whole, block)
+    if isinstance(model, DiscreteAncestralModel) and component.likelihood.size > LARGE_COMPONENT:
+        try:
+            dag = model.graph.subgraph(block.heads).replace(kind="cpdag").member()
+        except GraphError:
+            pass
+        else:
+            yield from (ConditionalTable(whole, node, sorted(dag.parents(node))) for node in dag.nodes)
+            return
+    yield component
+
+
+def _dimension(model: Model, whole: Likelihood) -> int:
+    """The model's dimension with its variances, or -1 if that is undecided."""
+    return model.dimension + whole.dimension - model.space.dimension if isinstance(model.dimension, int) else -1
+
+
+def _general(model: Model, whole: Likelihood) -> Part:
+    members = model.parts if isinstance(model, Intersection) else (model,)
+    images = [member for member in members if not member.is_implicit]
+    if len(images) > 1 or (images and images[0].chart is None):
+        raise ModelError(
+            "An intersection can be fitted if at most one of its parts is known only as an image, such as a latent "
+            f"variable model. Here there are: {'; '.join(member.reading for member in images)}."
+        )
+    smooth = isinstance(model, GaussianEdgeModel) or (
+        isinstance(model, LoglinearModel) and model.known_dimension() is not None
+    )
+    part: Part
+    if charted := images or [member for member in members if member.chart is not None and len(members) == 1]:
+        others = [member for member in members if member is not charted[0]]
+        part = Charted(whole, charted[0], others, _dimension(model, whole), smooth)
+        part.key = (*part.key[:2], model.fingerprint)
+    else:
+        part = Implicit(whole, model, members, _dimension(model, whole), smooth)
+    if part.dimension < 0:
+        # The greatest rank at the projections of some random distributions.
+        centre = np.eye(len(whole.names)) if isinstance(whole, Gaussian) else np.ones(whole.shape) / whole.size  # type: ignore[attr-defined]
+        data = whole.scattered(np.stack([centre] * 4), np.random.default_rng(0))
+        part.dimension = int(
+            orthonormal(whole.whitened(part.scores(part.solve(data, 1e-14)), whole.names, data), 0)[1].max()
+        )
+    return part

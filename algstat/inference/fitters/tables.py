@@ -1,0 +1,174 @@
+"""The factors of discrete graphs: conditional tables, log-linear components, and districts."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import product as cartesian
+
+import numpy as np
+
+from ...models import blocks
+from ...models.factors import Distribution, product
+from ..likelihoods import Multinomial, flattened
+from .descent import BARRIERS, VANISHED, ChartPart, Image
+from .parts import Part, Solution
+from .stepping import stepped, unstepped
+
+MAX_SWEEPS = 60
+MAX_LARGE_SWEEPS = 2_000
+MAX_NEWTON_ENTRIES = 2**22
+
+
+def _given_parents(table: np.ndarray, heads: int) -> np.ndarray:
+    return table / table.sum(tuple(range(1, 1 + heads)), keepdims=True)
+
+
+class ConditionalTable(Part):
+    """Any distribution of one node given its parents. An empty stratum gets the uniform one."""
+
+    method = "closed form"
+    likelihood: Multinomial
+
+    def __init__(self, whole: Multinomial, node: str, parents: Sequence[str]) -> None:
+        super().__init__(whole, [node], parents, "saturated")
+        self.dimension = self.likelihood.size - self.likelihood.size // whole.levels[node]
+
+    def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
+        kernel = _given_parents(np.where(data.any(1, keepdims=True), data, 1), 1)
+        return Solution.of(kernel, flattened(kernel[:, 1:]), boundary=flattened(data == 0).any(1))
+
+    def scores(self, solution: Solution) -> np.ndarray:
+        shape = self.likelihood.shape
+        slopes = np.zeros((self.dimension, *shape))
+        slopes[:, 1:] = np.eye(self.dimension).reshape(self.dimension, shape[0] - 1, *shape[1:])
+        slopes[:, 0] = -slopes.sum(1)
+        return slopes / np.maximum(solution.kernel, BARRIERS[-1])[:, None]
+
+    def estimates(self, solution: Solution) -> dict[str, float]:
+        ranges = [range(index == 0, count) for index, count in enumerate(self.likelihood.shape)]
+        cells = ([f"{name}={level}" for name, level in zip(self.names, c, strict=True)] for c in cartesian(*ranges))
+        names = (f"p({head} | {', '.join(given)})" if given else f"p({head})" for head, *given in cells)
+        return dict(zip(names, solution.parameters[0].tolist(), strict=True))
+
+
+class _BlockPart(ChartPart):
+    """A part with the parameters of one block of a model's chart."""
+
+    likelihood: Multinomial
+
+    def __init__(self, whole: Multinomial, block: blocks.Block, shape: frozenset[object]) -> None:
+        scope = frozenset().union(*block.scopes())
+        heads = [name for name in whole.names if name in block.heads]
+        super().__init__(whole, heads, [name for name in whole.names if name in scope - block.heads], shape)
+        self.block = block
+        self.dimension = self.parameter_count = block.size
+
+
+class TableDistrict(_BlockPart):
+    def __init__(self, whole: Multinomial, block: blocks.District) -> None:
+        shape = frozenset((part, frozenset(head), frozenset(tail)) for part, (head, tail) in block.parts.items())
+        super().__init__(whole, block, shape)
+
+    def _image(self, parameters: np.ndarray) -> Image:
+        return Image.free(*unstepped(product(self.block.factors(stepped(parameters))).aligned(self.names)))
+
+    @cached_property
+    def _uniform(self) -> np.ndarray:
+        return np.array([float(value) for value, _ in self.block.uniform()])
+
+    def _admissible(self, parameters: np.ndarray) -> np.ndarray:
+        """The parameters, drawn towards the uniform table until every cell is well inside."""
+        for _ in range(40):
+            kernel = product(self.block.factors(parameters.T)).array.reshape(-1, len(parameters))
+            outside = ~(kernel.min(0) > 1e-3 / len(kernel))
+            if not outside.any():
+                break
+            parameters[outside] = 0.6 * parameters[outside] + 0.4 * self._uniform
+        return parameters
+
+    def _start(self, data: np.ndarray, near: Solution | None) -> np.ndarray:
+        """Each head's frequencies given its tail."""
+        smoothed, values = (
+            data + 1e-2 / self.likelihood.size * flattened(data == 0).any(1).reshape(-1, *[1] * len(self.names)),
+            [],
+        )
+        for head, tail in self.block.parts.values():  # type: ignore[attr-defined]
+            table = _given_parents(self.likelihood.margin(smoothed, head + tail), len(head))
+            values.append(flattened(table[(slice(None), *[slice(1, None)] * len(head))]))
+        return self._admissible(np.concatenate(values, 1))
+
+    def _random_start(self, data: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return self._start(self.likelihood.scattered(self.likelihood.scattered(data, rng), rng), None)
+
+    def estimates(self, solution: Solution) -> dict[str, float]:
+        return dict(zip(self.block.names(), solution.parameters[0].tolist(), strict=True))
+
+
+class LogLinear(_BlockPart):
+    """A hierarchical model of the heads given the parents, whose likelihood is concave.
+
+    Iterative proportional fitting comes first. Where it is slow, as on some boundaries, Newton's method takes over.
+    """
+
+    method = "iterative proportional fitting"
+    is_canonical = True
+
+    def __init__(self, whole: Multinomial, block: blocks.Potentials) -> None:
+        super().__init__(whole, block, frozenset(map(frozenset, block.interactions())))
+        self._cliques = [clique for clique, parts in block.by_clique.items() if parts]
+
+    @cached_property
+    def _design(self) -> np.ndarray:
+        """The indicator of each parameter's cell."""
+        likelihood, columns = self.likelihood, [np.zeros((0, *self.likelihood.shape))]
+        for names in map(tuple, self.block.interactions()):
+            margin = likelihood.on(names)
+            cells = np.eye(margin.size).reshape(*margin.shape, *margin.shape)[(slice(1, None),) * len(names)]
+            cells = likelihood.aligned(cells.reshape(-1, *margin.shape), names)
+            columns.append(np.broadcast_to(cells, (len(cells), *likelihood.shape)))
+        return np.concatenate(columns)
+
+    def _centred(self, kernel: np.ndarray) -> np.ndarray:
+        axes = tuple(range(2, 2 + len(self.heads)))
+        return self._design - (self._design * kernel[:, None]).sum(axes, keepdims=True)
+
+    def _image(self, parameters: np.ndarray) -> Image:
+        kernel = _given_parents(np.exp(np.tensordot(parameters, self._design, 1)), len(self.heads))
+        return Image.free(kernel, self._centred(kernel) * kernel[:, None])
+
+    def _start(self, data: np.ndarray, near: Solution | None) -> np.ndarray:
+        return np.zeros((len(data), self.dimension))
+
+    def _random_start(self, data: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return rng.standard_normal((len(data), self.dimension))
+
+    def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
+        likelihood, lent = self.likelihood, self._lent(data, 1e-16)
+        is_small = self.dimension * likelihood.size <= MAX_NEWTON_ENTRIES
+        cliques = self._cliques + [self.parents] * bool(self.parents)
+        margins = [(likelihood.positions(set(self.names) - set(clique)), clique) for clique in cliques]
+        axes = [tuple(1 + axis for axis in summed) for summed, _ in margins]
+        targets = [lent.sum(summed, keepdims=True) for summed in axes]
+        fitted, converged = np.full(data.shape, 1 / likelihood.size), np.ones(len(data), bool)
+        for _ in range(MAX_SWEEPS if is_small else MAX_LARGE_SWEEPS):
+            moved = np.zeros(len(data))
+            for summed, target in zip(axes, targets, strict=True):
+                margin = fitted.sum(summed, keepdims=True)
+                moved += flattened((target - margin) ** 2 / (target + margin)).sum(1)
+                fitted *= target / margin
+            # A sweep's movement understates what is left, by as much as the iteration is slow.
+            if (converged := moved < max(tolerance * 1e-3, 1e-29)).all():
+                break
+        kernel = _given_parents(fitted, len(self.heads))
+        if is_small and not converged.all():
+            slow = ~converged
+            finished = self._climb_all(data[slow], self._start(data[slow], None), tolerance)
+            kernel[slow], converged[slow] = finished.kernel, finished.converged
+        boundary = flattened((data == 0) & ((kernel < VANISHED) | (self._strata(data) == 0))).any(1)
+        return Solution.of(kernel, np.zeros((len(data), 0)), converged=converged, boundary=boundary)
+
+    def scores(self, solution: Solution) -> np.ndarray:
+        return self._centred(solution.kernel)
+
+    def estimates(self, solution: Solution) -> dict[str, float]:
+        odds = self.block.parameters_of(Distribution.of_table(self.names, solution.kernel[0] + 1e-300))
+        return {f"log {name}": float(np.log(value)) for name, value in zip(self.block.names(), odds, strict=True)}

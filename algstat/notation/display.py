@@ -16,7 +16,7 @@ class Displayed:
     def latex(self) -> str:
         """The whole description, to paste into the text of a paper.
 
-        It needs the T1 font encoding and the packages amsmath, amssymb, longtable and tikz, and fits itself to the line.
+        It needs the T1 font encoding and the packages amsmath, amssymb, longtable and tikz.
         """
         return typesetting.standalone(self.fragments(brief=False))
 

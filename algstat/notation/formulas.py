@@ -64,10 +64,11 @@ def latex_number(value: Any) -> str:
         return str(value)
     if not isinstance(value, Integral) and not math.isfinite(value):
         return r"\text{undefined}" if math.isnan(value) else "-" * int(value < 0) + r"\infty"
-    return _typeset_digits(plain_number(value))
+    return latex_digits(plain_number(value))
 
 
-def _typeset_digits(written: str) -> str:
+def latex_digits(written: str) -> str:
+    """A number as Python writes it."""
     digits, _, exponent = written.partition("e")
     if exponent:
         return ("" if digits == "1" else digits + r" \times ") + f"10^{{{int(exponent)}}}"
@@ -206,6 +207,11 @@ class _Plain:
         return "=" if operator == "==" else operator
 
     def other(self, expression: Any) -> Formula:
+        if isinstance(expression, sympy.Determinant) and isinstance(expression.arg, sympy.MatrixBase):
+            return enclosed(self.other(expression.arg), "det(", ")")
+        if isinstance(expression, sympy.MatrixBase):
+            rows = (", ".join(joined(self(entry)) for entry in row) for row in expression.tolist())
+            return [[f"[{', '.join(f'[{row}]' for row in rows)}]"]]
         return [[str(expression)]]
 
 
@@ -231,7 +237,7 @@ class _Latex(_Plain):
         return _symbol(symbol)
 
     def decimal(self, value: float) -> str:
-        return _typeset_digits(super().decimal(value))
+        return latex_digits(super().decimal(value))
 
     def power(self, exponent: int) -> str:
         return f"^{{{exponent}}}"
@@ -255,7 +261,7 @@ class _Latex(_Plain):
         return [[rf"\left{left} \begin{{array}}{{{'c' * len(rows[0])}}} {body} \end{{array}} \right{right}"]]
 
     def determinant(self, rows: Sequence[Sequence[sympy.Expr]]) -> Formula:
-        """The matrix between bars or, for a large minor of the correlation matrix, the names of its rows and columns."""
+        """The matrix between bars or, for a large minor of the correlation matrix, the names of rows and columns."""
         labels = _correlation_labels(rows) if len(rows) > LARGEST_MATRIX else None
         if labels is None:
             return self.matrix(rows, "|", "|")

@@ -7,7 +7,17 @@ from numbers import Real
 
 import sympy
 
-from .formulas import RELATIONS, Formula, enclosed, joined, latex_formula, latex_number, plain_formula, plain_number
+from .formulas import (
+    RELATIONS,
+    Formula,
+    enclosed,
+    joined,
+    latex_digits,
+    latex_formula,
+    latex_number,
+    plain_formula,
+    plain_number,
+)
 from .fragments import Equation, Inline, Math
 from .latex import math_name
 
@@ -20,6 +30,7 @@ _SIGNS = {
     "o->": "o→", "<-o": "←o", "o-o": "o—o", "o--": "o—", "--o": "—o",
 }  # fmt: skip
 _SIGN = re.compile(f"(?<= )(?:{'|'.join(map(re.escape, _SIGNS))})(?= )")
+_SCIENTIFIC = re.compile(r"(?<= )([0-9](?:\.[0-9]+)?e[-+][0-9]{2,3})(?!\w)")
 _LINE = r"\mathrel{\rule[0.5ex]{0.9em}{0.4pt}}"
 _ARROWS = {
     "->": r"\rightarrow", "<->": r"\leftrightarrow", "--": _LINE, "o->": r"\mathrel{{\circ}\!{\rightarrow}}",
@@ -104,7 +115,8 @@ def _runs(part: Inline) -> Iterator[Run]:
         else:
             yield _split(part.latex())
     else:
-        yield _SIGN.sub(lambda sign: _SIGNS[sign[0]], str(part))
+        pieces = _SCIENTIFIC.split(_SIGN.sub(lambda sign: _SIGNS[sign[0]], str(part)))
+        yield from ([[latex_digits(piece)]] if index % 2 else piece for index, piece in enumerate(pieces))
 
 
 def runs(part: Inline) -> list[Run]:
@@ -136,7 +148,8 @@ def equation_runs(equation: Equation) -> list[Run]:
     return runs((*name, equation.left, " ", relation, " ", equation.right))
 
 
-_UNSEEN = re.compile(r"\\(?:math[a-z]+|text|textit|left|right|begin\{\w+\}(?:\{c+\})?|end\{\w+\})(?![A-Za-z])|[{}^_ ]")
+_SPACED = re.compile(r"[-+=<>]|\\(?:mid|mathrel|propto|times|[lg]eq|\w+arrow)")
+_UNSEEN = re.compile(r"\\(?:math[a-z]+|text|textit|left|right|begin\{\w+\}(?:\{c+\})?|end\{\w+\})(?![A-Za-z])|\\[,;!]")
 
 
 @lru_cache(maxsize=2**16)
@@ -144,8 +157,8 @@ def math_width(latex: str) -> float:
     """About how many ems a piece of mathematics takes."""
     if r"\\" in latex:
         return max(math_width(row) + row.count("&") for row in latex.split(r"\\"))
-    bare = re.sub(r"\\[A-Za-z]+", "N", re.sub(r"\\[,;!]", "", _UNSEEN.sub("", latex)))
-    return text_width(bare) * (0.85 if "_{" in latex else 1) + 0.5 * sum(map(bare.count, "+-=<>"))
+    bare = re.sub(r"[{}^_ ]", "", re.sub(r"\\(?:[A-Za-z]+|.)", "a", _UNSEEN.sub(" ", latex)))
+    return text_width(bare) * (0.85 if "_{" in latex else 1) + 0.6 * len(_SPACED.findall(latex))
 
 
 def text_width(text: str) -> float:

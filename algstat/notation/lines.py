@@ -41,7 +41,7 @@ def _term(factors: list[str], safe: float) -> str:
 
 def _factor(factor: str) -> str:
     """A factor that may be wider than a line. Its operator stays outside the box, to keep its spacing."""
-    operator, rest = re.fullmatch(r"([-+=] |\\propto |)(.*)", factor, re.DOTALL).groups()  # type: ignore[union-attr]
+    operator, rest = re.fullmatch(r"([-+=] |\\propto |\\mid |)(.*)", factor, re.DOTALL).groups()  # type: ignore[union-attr]
     room = r"\dimexpr\linewidth-3.5em\relax"
     return rf"{operator}\resizebox{{\ifdim\width>{room}{room}\else\width\fi}}{{!}}{{${rest}$}}"
 

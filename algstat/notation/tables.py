@@ -13,10 +13,11 @@ Cell = Sequence[Run]
 _ARTICLE, _REPORT, _GAP = 34, 45, 1.2
 _WIDEST_HANGING, _WIDEST_LABEL, _NARROWEST_WRAPPED = 9, 15, 9
 _MOST_UNBROKEN_ROWS, _MOST_LINES_IN_CELL = 20, 25
+_FACT = r"\itshape "
 _RULE = r"\hline\noalign{\smallskip}"
 
 
-def labelled(items: Sequence[tuple[Cell, Cell]]) -> str:
+def labelled(items: Sequence[tuple[Cell, Cell]], font: str = "") -> str:
     """Each body beside its label or, where the two are too long for that, below it. A page can break within a body."""
     is_hanging = all(width(label) <= _WIDEST_HANGING for label, _ in items)
     beside = [
@@ -26,7 +27,7 @@ def labelled(items: Sequence[tuple[Cell, Cell]]) -> str:
     widest = max((label for (label, _), fits in zip(items, beside, strict=True) if fits), key=width, default=[])
     lines = [
         r"\begin{list}{}{\raggedright\binoppenalty=10000 \relpenalty=10000 \parsep=0pt \itemsep=3pt \topsep=3pt",
-        rf"  \settowidth{{\labelwidth}}{{{written(widest, None)}}}\labelsep=1.5em",
+        rf"  \settowidth{{\labelwidth}}{{{font}{written(widest, None)}}}\labelsep=1.5em",
         r"  \leftmargin=\dimexpr\labelwidth+\labelsep\relax}"
         if is_hanging
         else r"  \leftmargin=1.5em \itemindent=\labelwidth}",
@@ -34,10 +35,10 @@ def labelled(items: Sequence[tuple[Cell, Cell]]) -> str:
     room = NARROWEST - 1.5 - width(widest) * is_hanging
     for (label, body), fits in zip(items, beside, strict=True):
         if fits:
-            lines.append(rf"\item[{{{written(label, None)}}}\hfill] {written(body, room)}")
+            lines.append(rf"\item[{{{font}{written(label, None)}}}\hfill] {written(body, room)}")
         elif label:
             start = r"\item\hspace*{\dimexpr-\labelwidth-\labelsep\relax}"
-            lines.append(rf"{start}{written(label, room)}\\*{{}}{written(body, room)}")
+            lines.append(rf"{start}{{{font}{written(label, room)}}}\\*{{}}{written(body, room)}")
         else:
             lines.append(rf"\item\hspace*{{-\labelwidth}}{written(body, room)}")
     return "\n".join([*lines, r"\end{list}"])
@@ -57,7 +58,7 @@ class _Column:
 
 def table(fragment: Table) -> str:
     if fragment.is_facts:
-        return labelled([(runs(label), runs(value)) for label, value in fragment.rows])
+        return labelled([(runs(label), runs(value)) for label, value in fragment.rows], _FACT)
     columns = []
     for index, parts in enumerate(zip(*fragment.rows, strict=True)):
         header, cells = runs(fragment.header[index]) if fragment.header else [], list(map(runs, parts))
@@ -99,7 +100,7 @@ def _grid(columns: Sequence[_Column]) -> str:
         heights = [max(width(cell) / share for cell, share in zip(row, shares, strict=True)) for row in rows]
         if max(heights) > _MOST_LINES_IN_CELL:
             # No page can break within a row.
-            return "\n".join(labelled(list(zip(rows[0], row, strict=True))) for row in rows[1:])
+            return "\n".join(labelled(list(zip(rows[0], row, strict=True)), _FACT) for row in rows[1:])
         is_short = sum(max(height, 1) for height in heights) <= _MOST_UNBROKEN_ROWS
         spare = rf"(\linewidth-{2 * len(columns) - 2}\tabcolsep)"
         total = _REPORT - _GAP * (len(columns) - 1)

@@ -23,7 +23,9 @@ def _wrapped(text: str, first: str = "", later: str = "", columns: int = COLUMNS
         if len(first) + len(line) <= columns:
             yield first + line
         else:
-            tied = re.sub(r"\w\([^()]{1,60}\)|(?<= )[-+=] ", lambda match: match[0].replace(" ", _TIE), line)
+            tied = re.sub(
+                r"\w\([^()]{1,60}\)|(?<= )[-+=] | (?:<?->|--|_\|\|_) ", lambda match: match[0].replace(" ", _TIE), line
+            )
             pieces = textwrap.wrap(
                 tied, columns, initial_indent=first, subsequent_indent=later, break_long_words=False,
                 break_on_hyphens=False,

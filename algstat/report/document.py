@@ -107,7 +107,7 @@ def _saved(figure: Any, format: str, metadata: dict[str, None]) -> bytes:
     try:
         # Publishers refuse the Type 3 fonts that matplotlib embeds by default.
         with matplotlib.rc_context({"pdf.fonttype": 42}):
-            figure.savefig(content, format=format, bbox_inches="tight", metadata=metadata)
+            figure.savefig(content, format=format, dpi=300, bbox_inches="tight", metadata=metadata)
     except (ValueError, RuntimeError) as error:
         raise AlgstatError(f"matplotlib cannot draw a figure of the report: {error}") from None
     return content.getvalue()

@@ -2,11 +2,13 @@
 
 from .atlases.conjecture import search_conjecture
 from .atlases.table import Atlas, atlas
+from .auditing.procedure import audit
 from .auditing.results import Audit
 from .convexity import convex_selection
 from .lassos.covariance import covariance_lasso
 from .lassos.loglinear import LassoPath, lasso_path, loglinear_lasso
 from .lassos.selection import post_double_selection, selection_bias
+from .neighbours.ranking import Rivals, rivals
 from .networks.decoding import decode
 from .networks.learner import LearnedNetwork, learn_network
 from .surrogates import learn_model
@@ -16,7 +18,9 @@ __all__ = [
     "Audit",
     "LassoPath",
     "LearnedNetwork",
+    "Rivals",
     "atlas",
+    "audit",
     "convex_selection",
     "covariance_lasso",
     "decode",
@@ -25,6 +29,7 @@ __all__ = [
     "learn_network",
     "loglinear_lasso",
     "post_double_selection",
+    "rivals",
     "search_conjecture",
     "selection_bias",
 ]

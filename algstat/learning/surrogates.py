@@ -44,7 +44,7 @@ class LearnedModel(Displayed):
     def fragments(self, brief: bool) -> Iterator[Fragment]:
         yield Heading(f"Choice among {len(self.scores):,} models")
         origin = (
-            "fitting every model, since the tangent spaces' choice did not fit" if self.repaired else "tangent spaces"
+            "fitting every model, which overruled the tangent spaces" if self.repaired else "tangent spaces"
         )
         yield Table([("model", self.model.definition), ("from", origin), ("fits", repr(self.fits))])
 
@@ -102,8 +102,8 @@ def learn_model(
 ) -> LearnedModel:
     """Choose among models whose tangent spaces at the origin are distinct spans of coordinate axes.
 
-    Data are as for `fit`. The chosen model is fitted, and if it is rejected at level `alpha`, as it may be far from
-    the origin, all are fitted and the least BIC wins. For other coordinates, give `estimate`, a direction whose
+    Data are as for `fit`. If they lie too far from the origin for tangent spaces, or reject the chosen model at level
+    `alpha`, all are fitted and the least BIC wins. For other coordinates, give `estimate`, a direction whose
     errors are uncorrelated with variance 1 / `n`, as autocorrelations are at white noise. That cannot be checked.
 
     >>> from algstat import discrete
@@ -139,7 +139,9 @@ def learn_model(
     chosen = first = models[int(np.argmin(scores))]
     if sample is None:
         return LearnedModel(chosen, first, scores, Undecided("an estimate alone cannot show whether the model fits"))
-    if (fit := chosen.fit(sample)).p_value <= alpha:
+    # A model leaves its tangent space by about half the squared distance from the origin.
+    is_far = max(map(explained, owners)) / 2 > size**-0.5
+    if is_far or (fit := chosen.fit(sample)).p_value <= alpha:
         chosen, fit = min(((model, model.fit(sample)) for model in models), key=lambda pair: pair[1].bic)
     fits = Answer(
         fit.p_value > alpha, Evidence(f"the deviance is {fit.deviance:.4g} on {fit.df} df, p = {fit.p_value:.2g}")

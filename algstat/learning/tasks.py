@@ -7,9 +7,9 @@ from tqdm.auto import tqdm
 
 
 def run_tasks(
-    function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]], label: str, n_jobs: int | None
+    function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]], label: str, workers: int | None
 ) -> list[Any]:
     from joblib import Parallel, delayed
 
-    results = Parallel(n_jobs, return_as="generator")(delayed(function)(*task) for task in tasks)
+    results = Parallel(workers, return_as="generator")(delayed(function)(*task) for task in tasks)
     return list(tqdm(results, label, len(tasks), leave=False, delay=2))

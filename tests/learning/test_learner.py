@@ -14,6 +14,7 @@ from algstat import (
     Graph,
     ModelError,
     Undecided,
+    arma,
     decode,
     discrete,
     gaussian,
@@ -178,8 +179,6 @@ def test_theorem_7_1_for_gaussians_needs_distinct_skeletons():
 
 
 def test_theorem_7_1_for_autoregressions():
-    from algstat import arma
-
     models = [arma(p, 0, lags=4) for p in (1, 2, 3)]
     learned = learn_model(models, estimate=[0.1, 0.09, 0.02, 0.01], n=3000)
     assert learned.model is models[1] and isinstance(learned.fits, Undecided)

@@ -147,7 +147,7 @@ class Audit(Displayed):
         elif not skeleton:
             yield Paragraph(
                 f"The guarantee does not hold: {skeleton.evidence.method}. "
-                "The marks were tested with those edges put back."
+                "They were put back, and no triple at their ends was tested."
             )
         if not self.consistent:
             yield Paragraph(

@@ -23,8 +23,9 @@ from ..exact.numbers import Number, Rational, to_sympy
 from ..exact.polynomials import PolynomialRing, determinant
 from ..notation.fragments import Equation, Fragment
 from ..notation.symbols import acf
+from .arma_cone import cancelling_cone
 from .base import Model
-from .charts import Chart, Patch, random_rational
+from .charts import Chart, LiftedCone, Patch, random_rational
 from .constraints import Constraint, Constraints
 from .image import ImageModel
 from .spaces import EuclideanSpace, Point, State
@@ -267,6 +268,20 @@ class ArmaModel(ImageModel):
             return None
         method = "the equations of Yule and Walker give a stationary phi, and the rest has a positive spectral density"
         return Patch(Evidence(method), partial(self._residuals, pivots))
+
+    def lifted_cone(self, point: Point) -> LiftedCone | None:
+        sequence = self._sequence(point.state)
+        if not point.is_rational or (self.lags < self.p + self.q and any(sequence[1:])):
+            return None
+        for p in range(self.p + 1):
+            found = self._identified(point.state, p) if any(sequence[1:]) else ((), [], [1])
+            if found is not None and not any(schur_complement(self._recurrence(sequence, p), found[0])):
+                spectrum = _spectrum(found[2])
+                if is_stationary(found[1]) and found[2][0] > 0 and not spectrum.count_roots(-1, 1):
+                    common = min(self.p - p, self.q - spectrum.degree())
+                    return cancelling_cone(self.p, self.q, found[1], sequence, common)
+                break
+        return None
 
     def violation(self, point: Point) -> str | None:
         if not point.is_rational or (found := self._identified(point.state, self.p)) is None:

@@ -1,18 +1,19 @@
-"""Real geometry at singular points and boundaries."""
+"""Real geometry at singular points and boundaries. docs/singular.md gives the methods and their guarantees."""
 
-from typing import Any
+from .cones import AlgebraicCone, Cone
+from .estimates import OrderEstimate, estimate_order
+from .questions import algebraic_cone, dimension, image_contains, is_smooth, one_sided_order, overlap, tangent_cone
 
-from ...answers import Undecided
-
-__all__: list[str] = []
-
-
-def _unsettled(*_: Any, **__: Any) -> Any:
-    return Undecided("the model is not shown to be smooth at the point")
-
-
-def one_sided_order(*_: Any) -> Any:
-    return _unsettled(), None
-
-
-overlap = tangent_cone = is_smooth = dimension = image_contains = algebraic_cone = _unsettled
+__all__ = [
+    "AlgebraicCone",
+    "Cone",
+    "OrderEstimate",
+    "algebraic_cone",
+    "dimension",
+    "estimate_order",
+    "image_contains",
+    "is_smooth",
+    "one_sided_order",
+    "overlap",
+    "tangent_cone",
+]

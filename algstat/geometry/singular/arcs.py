@@ -1,0 +1,341 @@
+"""Real arcs in a piece: finding one with its proof, or proving that there is none.
+
+A class of `Tropical` suggests first terms, and Newton's iteration adds more. Nothing rests on that search: a truncated
+arc is accepted only when Hensel's lemma shows that a true real arc of the piece begins with it.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ...exact.linear import Vector, add_multiple
+from ...exact.number_fields import RealField, sign
+from ...exact.numbers import Number, Rational
+from ...exact.real_polynomials import Ideal, Polynomial, Ring
+from .conditions import POSITIVE, ZERO, Condition
+from .pieces import Piece, decompose
+from .solver import Unsettled, Work, all_of, negated
+from .tropical import ArcClass, Term, Tropical
+
+MAX_ROUNDS = 60
+MAX_FAILED_CLASSES = 12
+MAX_PRECISION = 512
+
+
+@dataclass(frozen=True)
+class Arc:
+    """The visible coordinates of a real arc, as polynomials in s > 0, correct below the power `precision`."""
+
+    ring: Ring
+    series: tuple[Polynomial, ...]
+    precision: float
+
+    @cached_property
+    def speed(self) -> int:
+        """The order of the distance from the origin, for an arc that moves."""
+        return min(series.order for series in self.series if series)
+
+    @property
+    def direction(self) -> list[Number]:
+        return [series.terms.get((self.speed,), Rational(0)) for series in self.series]
+
+    def __call__(self, polynomial: Polynomial) -> Polynomial:
+        """The known terms of a polynomial in the visible variables along the arc."""
+        images = [*self.series, *[0] * (polynomial.ring.size - len(self.series))]
+        return cut(polynomial.at(images, self.ring), self.precision)
+
+
+def cut(series: Polynomial, precision: float) -> Polynomial:
+    return series if precision > series.degrees[0] else series % series.ring.variables[0] ** int(precision)
+
+
+def _order(series: Polynomial) -> float:
+    return series.order if series else math.inf
+
+
+def _inverse(unit: Polynomial, precision: int) -> Polynomial:
+    inverse, known = unit.ring(1 / unit.constant), 1
+    while known < precision:
+        known *= 2
+        inverse = cut(inverse * (2 - cut(unit, known) * inverse), known)
+    return inverse
+
+
+def completed(piece: Piece, ring: Ring, series: Sequence[Polynomial], precision: int) -> Arc:
+    """The arc whose free variables are given, with the variables that the piece's graphs give."""
+    known = [cut(each, precision) for each in series]
+    for graph in reversed(piece.graphs):
+        arc = Arc(ring, tuple(known), precision)
+        known[graph.index] = cut(arc(graph.numerator) * _inverse(arc(graph.denominator), precision), precision)
+    return Arc(ring, tuple(known), precision)
+
+
+class _Lifting:
+    """One attempt at an arc in a class. Each function is s^exponent times a series with a constant term."""
+
+    def __init__(self, problem: Tropical, found: ArcClass) -> None:
+        self.problem = problem
+        self.piece = problem.piece
+        self.found = found = problem.with_coefficients(found)
+        self.ring = Ring(1, found.field)
+        live = [index for index in found.coefficients if found.signs[index]]
+        self.scale = math.lcm(*(int(found.orders[index].q) for index in live))
+        self.exponents = {index: int(found.orders[index] * self.scale) for index in live}
+        self.units = {index: self.ring(found.coefficients[index]) for index in live}
+        self.variables = [index for index in sorted(live) if index < self.piece.ring.size]
+
+    def scaled(self, terms: Iterable[Term]) -> list[tuple[Polynomial, dict[int, int]]]:
+        """The terms as multiples of products of the units, divided by the highest power of s that they share."""
+        alive = [(value, powers) for value, powers in terms if all(self.found.signs[index] for index in powers)]
+        weights = [sum(self.exponents[index] * power for index, power in powers.items()) for _, powers in alive]
+        least, s = min(weights, default=0), self.ring.variables[0]
+        return [(s ** (w - least) * value, powers) for w, (value, powers) in zip(weights, alive, strict=True)]
+
+    def value(self, terms: list[tuple[Polynomial, dict[int, int]]], precision: int) -> Polynomial:
+        self.problem.work.spend(len(terms) * (4e-5 + 1e-6 * precision * self.ring.field.degree**2))
+        result = self.ring(0)
+        for term, powers in terms:
+            if term.degrees[0] < precision:
+                for index, power in powers.items():
+                    term = cut(term * self._power(index, power, precision), precision)
+                result += term
+        return result
+
+    def _power(self, index: int, power: int, precision: int) -> Polynomial:
+        if power <= 1:
+            return self.units[index] if power else self.ring(1)
+        half = self._power(index, power // 2, precision)
+        return cut(half * half * self.units[index] if power % 2 else half * half, precision)
+
+    def gradient(self, terms: list[tuple[Polynomial, dict[int, int]]], precision: int) -> dict[int, Polynomial]:
+        used = sorted({index for _, powers in terms for index in powers})
+        slopes = {
+            i: self.value(
+                [(c * powers[i], powers | {i: powers[i] - 1}) for c, powers in terms if i in powers], precision
+            )
+            for i in used
+        }
+        return {index: slope for index, slope in slopes.items() if slope}
+
+    def _steps(self) -> list[tuple[list[tuple[Polynomial, dict[int, int]]], Vector]]:
+        """Independent identities, each with the change of the units that corrects a unit error in it alone."""
+        problem = self.problem
+        own = {problem.definitions.get(problem.index(equation)) for equation in self.piece.equations}
+        defining = set(problem.definitions.values())
+        steps: list[tuple[list[tuple[Polynomial, dict[int, int]]], Vector]] = []
+        rows: dict[int, tuple[Vector, Vector]] = {}
+        for identity in sorted(problem.binding(self.found), key=lambda k: (k not in own, k in defining, -k)):
+            terms = self.scaled(self._expanded(problem.identities[identity]))
+            row = {index: slope.constant for index, slope in self.gradient(terms, 1).items()}
+            origin = {len(steps): Rational(1)}
+            for pivot, (other, source) in rows.items():
+                if scale := -row.get(pivot, 0):
+                    add_multiple(row, scale, other)
+                    add_multiple(origin, scale, source)
+            if row:
+                scale = 1 / row[pivot := max(row)]
+                row, origin = ({key: value * scale for key, value in each.items()} for each in (row, origin))
+                for other, source in rows.values():
+                    if scale := -other.get(pivot, 0):
+                        add_multiple(other, scale, row)
+                        add_multiple(source, scale, origin)
+                rows[pivot] = row, origin
+                steps.append((terms, {}))
+        for pivot, (_, origin) in rows.items():
+            for place, value in origin.items():
+                steps[place][1][pivot] = value
+        return steps
+
+    def _expanded(self, terms: list[Term]) -> Iterable[Term]:
+        """The terms, with functions that have no leading coefficient of their own written out in the variables."""
+        for value, powers in terms:
+            kept = {i: power for i, power in powers.items() if i in self.units or not self.found.signs[i]}
+            written = (self.problem.functions[i] ** power for i, power in powers.items() if i not in kept)
+            for more, rest in _terms(math.prod(written, start=self.piece.ring(1))):
+                yield value * more, {i: kept.get(i, 0) + rest.get(i, 0) for i in kept.keys() | rest.keys()}
+
+    def arc(self, reach: Number) -> Arc | None:
+        """An arc that is correct beyond `reach` times its speed."""
+        visible = [self.exponents[index] for index in self.variables if index < self.piece.visible]
+        wanted = int((reach * min(visible, default=1)).floor()) + 1
+        steps, precision = self._steps(), 1
+        while True:
+            accuracy = self.accuracy(precision)
+            if accuracy and accuracy + min(visible, default=wanted) >= wanted:
+                s = self.ring.variables[0]
+                series = [
+                    self.units[i] * s ** self.exponents[i] if i in self.units else self.ring(0)
+                    for i in range(self.piece.visible)
+                ]
+                return completed(self.piece, self.ring, series, max(wanted, accuracy + min(visible, default=0)))
+            if precision >= min(MAX_PRECISION, 16 * self.scale + 4 * wanted):
+                return None
+            precision *= 2
+            for _ in range(precision):
+                errors = [self.value(terms, precision) for terms, _ in steps]
+                if not any(errors):
+                    break
+                for error, (_, change) in zip(errors, steps, strict=True):
+                    for index, value in change.items():
+                        self.units[index] -= error * value
+            if any(not unit.constant for unit in self.units.values()):
+                return None
+
+    def accuracy(self, precision: int) -> int:
+        """How many terms of each variable's unit are proved to be those of a true arc of the piece."""
+        equations, signed = {}, []
+        for polynomial, _ in self.piece.conditions:
+            terms, side = self.scaled(_terms(polynomial)), self.found.signs[self.problem.index(polynomial)]
+            if side:
+                signed.append((self.value(terms, precision), side))
+            elif terms:
+                equations[polynomial] = terms
+        error = min((_order(self.value(terms, precision)) for terms in equations.values()), default=precision)
+        rows = {polynomial: self.gradient(terms, precision) for polynomial, terms in equations.items()}
+        solved, loss = _pivots(rows, precision)
+        accuracy = int(min(error, precision)) - loss
+        if accuracy <= loss or any(_order(v) >= accuracy or sign(v.initial().leading) != side for v, side in signed):
+            return 0
+        redundant = [polynomial for polynomial in equations if polynomial not in solved]
+        return accuracy if not redundant or self._follow(redundant, solved, accuracy) else 0
+
+    def _follow(self, redundant: list[Polynomial], solved: list[Polynomial], accuracy: int) -> bool:
+        """Whether some equations vanish along every arc that starts like this one and solves the others."""
+        ring = self.piece.ring
+        zeros = [index for index in range(ring.size) if index not in self.units]
+        larger = Ring(ring.size + 1, ring.field)
+        given = [larger(polynomial.without(zeros)) for polynomial in solved]
+        used = frozenset().union(*(polynomial.support for polynomial in given))
+        nonzero = math.prod((larger.variables[index] for index in used), start=larger.variables[-1])
+        slopes = {
+            factor for p in solved for i in used if (d := p.without(zeros).derivative(i)) for factor, _ in d.factors[1]
+        }
+        visible = [f for f in sorted(slopes, key=str) if len(f) > 1 and self.value(self.scaled(_terms(f)), accuracy)]
+        for more in [[], visible][: 1 + bool(visible)]:
+            with self.problem.work.attempt(0.3):
+                inverted = math.prod(map(larger, more[:4]), start=nonzero)
+                ideal = Ideal([*given, inverted - 1], larger, self.problem.work.budget)
+                if all(larger(polynomial.without(zeros)) in ideal for polynomial in redundant):
+                    return True
+        return False
+
+
+def _terms(polynomial: Polynomial) -> list[Term]:
+    return [(value, {i: e for i, e in enumerate(powers) if e}) for powers, value in polynomial.terms.items()]
+
+
+def _pivots(rows: dict[Polynomial, dict[int, Polynomial]], precision: int) -> tuple[list[Polynomial], int]:
+    """Independent rows of a matrix of series, and the order of the largest of their elementary divisors."""
+    chosen, loss = [], 0
+    while entries := [(e.order, place, i) for place, row in enumerate(rows.values()) for i, e in row.items()]:
+        loss, place, column = min(entries)
+        chosen.append(list(rows)[place])
+        pivot = rows.pop(chosen[-1])
+        ring = pivot[column].ring
+        shift = ring.variables[0] ** loss
+        for key, row in rows.items():
+            if column in row:
+                keep, remove = pivot[column] // shift, row[column] // shift
+                columns = sorted(row.keys() | pivot.keys())
+                mixed = {i: cut(keep * row.get(i, 0) - remove * pivot.get(i, 0), precision) for i in columns}
+                rows[key] = {index: entry for index, entry in mixed.items() if entry}
+    return chosen, loss
+
+
+def lift(problem: Tropical, found: ArcClass, reach: Number = 1) -> Arc | None:
+    """A real arc with the variables' orders and signs that the class has, correct beyond `reach` times its speed."""
+    with problem.work.attempt(problem.work.budget.remaining / 8):
+        return _Lifting(problem, found).arc(Rational(reach))
+    return None
+
+
+def search(
+    problem: Tropical, wishes: Sequence[str] = (), reach: Number = 1, accept: Callable[[Arc], bool] = bool
+) -> Arc | None:
+    """An accepted arc, None if the problem has no arc at all, or `Unsettled`. Classes with a wish are tried first."""
+    failed = 0
+    pending = [*wishes, "true"]
+    for _ in range(MAX_ROUNDS):
+        while pending and (found := problem.find(pending[0])) is None:
+            pending.pop(0)
+        if not pending and not failed:
+            return None
+        if not pending or failed > MAX_FAILED_CLASSES:
+            break
+        assert found is not None
+        arc = lift(problem, found, reach)
+        if arc is not None and accept(arc):
+            return arc
+        if not problem.refine(found):
+            failed += 1
+            problem.require(negated(problem.pattern(found)))
+    raise Unsettled("a singularity was not resolved")
+
+
+def find_arc(piece: Piece, work: Work, reach: Number = 1) -> Arc | None:
+    """An arc of the piece that tends to the origin, and may stay there; None if there is none; or `Unsettled`."""
+    problem = Tropical(piece, work)
+    interior = all_of(problem.without_cancelling(p) for p, signs in piece.conditions if signs != ZERO)
+    try:
+        return search(problem, [interior], reach)
+    except Unsettled:
+        if piece.may_meet(Condition(piece.ring(0), ZERO), work):
+            raise
+        return None
+
+
+def follower(piece: Piece, arc: Arc, power: int, work: Work) -> Arc | None:
+    """An arc of the piece that stays within o(s^power) of the given one; None if there is none; or `Unsettled`."""
+    arc = Arc(arc.ring, tuple(cut(series, power + 1) for series in arc.series), power + 1)
+    if any(arc(graph.equation) for graph in piece.graphs):
+        return None
+    # Reparametrising holds the fastest coordinate still, which leaves its place to s.
+    fastest = min(piece.free, key=lambda index: (_order(arc.series[index]), index in piece.constrained))
+    ring = Ring(piece.ring.size, arc.ring.field)
+    s, images = ring.variables[fastest], list(ring.variables)
+    for index in piece.free:
+        images[index] = arc.series[index].at([s], ring) + (s**power * images[index] if index != fastest else 0)
+    moved = [Condition(polynomial.at(images, ring), signs) for polynomial, signs in piece.conditions]
+    doubt = None
+    for part in decompose([*moved, Condition(s, POSITIVE)], ring, piece.visible, work):
+        try:
+            found = find_arc(part, work)
+            if found is not None and not found.series[fastest]:
+                found = _moving(part, fastest, work)
+        except Unsettled as error:
+            doubt = error
+            continue
+        if found is not None:
+            series = [found.ring(0)] * piece.visible
+            for index in piece.free:
+                series[index] = images[index].at([*found.series, *[0] * (ring.size - piece.visible)], found.ring)
+            lead = found.series[fastest].order
+            return completed(piece, found.ring, series, int(min(found.precision + lead * (arc.speed - 1), 10**6)))
+    if doubt:
+        raise doubt
+    return None
+
+
+def _moving(piece: Piece, index: int, work: Work) -> Arc:
+    """An arc of a piece that has one, with enough terms to show a variable that does not vanish on the piece."""
+    for reach in (2**step for step in range(1, 8)):
+        if (arc := find_arc(piece, work, reach)) is not None and arc.series[index]:
+            return arc
+    raise Unsettled("an arc was not expanded far enough")
+
+
+def ray(direction: Sequence[Number], field: RealField) -> Arc:
+    ring = Ring(1, field)
+    return Arc(ring, tuple(ring.variables[0] * value for value in direction), math.inf)
+
+
+def stays_away(pieces: Iterable[Piece], arc: Arc, order: Number, work: Work) -> bool:
+    """Whether the distance from an arc to some pieces is proved to be at least a multiple of its size to a power."""
+    power = Rational(order) * arc.speed
+    slower = [series.at([arc.ring.variables[0] ** int(power.q)]) for series in arc.series]
+    stretched = Arc(arc.ring, tuple(slower), arc.precision * int(power.q))
+    assert stretched.precision > int(power.p)
+    with work.attempt(work.budget.remaining / 4):
+        return all(follower(piece, stretched, int(power.p), work) is None for piece in pieces)
+    return False

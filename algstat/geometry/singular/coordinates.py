@@ -1,0 +1,119 @@
+"""Linear coordinates that are fitted to a singularity, so that the work does not depend on those it was given in.
+
+The first are the linear forms on which the polynomials' lowest forms depend. Then come those on which their lowest
+forms depend where the earlier ones vanish, and so on. Any choice is correct; a good one makes the polynomials sparse.
+"""
+
+import random
+from collections.abc import Iterable, Sequence
+
+from ...exact.linear import Vector, add_multiple, combination
+from ...exact.numbers import Rational
+from ...exact.real_polynomials import Polynomial, Ring
+
+MAX_FITTED_VARIABLES = 16
+MAX_FACTORED_TERMS = 400
+
+
+class Span:
+    """The span of some sparse vectors over any field, in reduced echelon form."""
+
+    def __init__(self, vectors: Iterable[Vector] = ()) -> None:
+        self.rows: dict[int, Vector] = {}
+        for vector in vectors:
+            self.add(vector)
+
+    def _rest(self, vector: Vector) -> Vector:
+        rest = {key: value for key, value in vector.items() if value}
+        for pivot in self.rows.keys() & rest.keys():
+            add_multiple(rest, -rest[pivot], self.rows[pivot])
+        return rest
+
+    def __contains__(self, vector: Vector) -> bool:
+        return not self._rest(vector)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def add(self, vector: Vector) -> bool:
+        """Whether the vector was new."""
+        if not (rest := self._rest(vector)):
+            return False
+        scale = Rational(1) / rest[pivot := min(rest)]
+        rest = {key: value * scale for key, value in rest.items()}
+        for row in self.rows.values():
+            if pivot in row:
+                add_multiple(row, -row[pivot], rest)
+        self.rows[pivot] = rest
+        return True
+
+    def kernel(self, size: int) -> list[Vector]:
+        """A basis of the vectors that are orthogonal to the span."""
+        return [
+            {free: Rational(1)} | {pivot: -row[free] for pivot, row in self.rows.items() if free in row}
+            for free in range(size)
+            if free not in self.rows
+        ]
+
+
+def inverse(rows: Sequence[Vector]) -> list[Vector]:
+    size = len(rows)
+    joined = Span(row | {size + place: Rational(1)} for place, row in enumerate(rows)).rows
+    return [{key - size: value for key, value in joined[place].items() if key >= size} for place in range(size)]
+
+
+def axes(size: int) -> list[Vector]:
+    return [{index: Rational(1)} for index in range(size)]
+
+
+def _forms(polynomial: Polynomial) -> list[Polynomial]:
+    return [polynomial.form(degree) for degree in sorted({sum(powers) for powers in polynomial.terms})]
+
+
+def fitted_forms(polynomials: Sequence[Polynomial], size: int) -> list[Vector]:
+    """A basis of linear forms in the first `size` variables. Earlier polynomials have the first say."""
+    used = frozenset().union(*(polynomial.support for polynomial in polynomials))
+    if not used or len(used) > MAX_FITTED_VARIABLES or max(used) >= size:
+        return axes(size)
+    ring, rng = polynomials[0].ring, random.Random(0)
+    graded = [_forms(polynomial) for polynomial in polynomials]
+    small = (form for forms in graded for form in forms if len(form) <= MAX_FACTORED_TERMS)
+    factors = [f.gradient_at_origin for form in small for f, _ in form.factors[1] if f.degree == 1]
+    chosen: list[Vector] = []
+    span = Span()
+
+    def include(form: Polynomial, directions: list[Vector]) -> None:
+        if len(span) < size:
+            slopes = _gradients(form, directions, ring, rng)
+            together = Span([*span.rows.values(), *slopes.rows.values()])
+            natural = sorted((factor for factor in factors if factor in together), key=lambda f: f not in slopes)
+            chosen.extend(dict(vector) for vector in (*natural, *slopes.rows.values()) if span.add(vector))
+
+    for forms in sorted(graded, key=lambda forms: forms[0].degree > 1):
+        include(forms[0], axes(size))
+    for _ in range(size):
+        for forms in graded:
+            kernel = span.kernel(size)
+            point = _random_point(kernel, ring, rng)
+            for form in [form for form in forms if kernel and form.value(point, ring.field)][:1]:
+                include(form, kernel)
+    for form in sorted((form for forms in graded for form in forms), key=lambda form: form.degree):
+        include(form, axes(size))
+    chosen += [axis for axis in axes(size) if span.add(axis)]
+    # Where the forms are the axes, they keep their places.
+    return sorted(chosen, key=sorted)
+
+
+def _random_point(directions: list[Vector], ring: Ring, rng: random.Random) -> list[Rational]:
+    point = combination({place: Rational(rng.randint(1, 999)) for place in range(len(directions))}, directions)
+    return [point.get(index, 0) for index in range(ring.size)]
+
+
+def _gradients(form: Polynomial, directions: list[Vector], ring: Ring, rng: random.Random) -> Span:
+    """The span of a form's gradients at the points of a linear space."""
+    slopes = {index: form.derivative(index) for index in form.support}
+    found = Span()
+    while True:
+        point = _random_point(directions, ring, rng)
+        if not found.add({index: slope.value(point, ring.field) for index, slope in slopes.items()}):
+            return found

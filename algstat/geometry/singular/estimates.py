@@ -1,0 +1,277 @@
+"""A numerical second opinion on an order: distances at shrinking radii, and the exponent that fits them.
+
+Nothing here is proved. Points of one set are sampled on every face by Gauss and Newton's method in mpmath, and the same
+method looks for the nearest points of the other set. It shares only the factored conditions with the exact routes.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, islice
+from typing import Any
+
+import mpmath
+
+from ...answers import Undecided
+from ...budget import DEFAULT_SECONDS, Budget
+from ...exact.number_fields import approximation
+from ...exact.real_polynomials import Polynomial
+from ...models.base import Model
+from ...models.embedded import in_one_space
+from ...models.spaces import Point
+from ...notation.display import Displayed
+from ...notation.fragments import Fragment, Heading, Paragraph, Table
+from .conditions import NOT_ZERO, ZERO
+from .germs import germs
+from .pieces import Piece
+from .solver import STOPS, Unsettled, Work
+
+# The radii are 10 to the minus these powers.
+RADII = (4, 6, 8)
+# Distances are resolved down to the radius to this power, or to twice the degree of the conditions if that is more.
+LEAST_VISIBLE_ORDER = 12
+SAMPLES = 6
+STARTS = 3
+MAX_FACES = 16
+MAX_STEPS = 90
+
+Reals = list[Any]
+
+
+@dataclass(frozen=True, repr=False)
+class Distances:
+    """The greatest distance found from one model to another, at each radius."""
+
+    radii: tuple[Any, ...]
+    distances: tuple[Any, ...]
+
+    @property
+    def exponent(self) -> float:
+        """The slope of log distance against log radius; infinite if no distance was seen."""
+        pairs = zip(self.radii, self.distances, strict=True)
+        points = [(float(mpmath.log(radius)), float(mpmath.log(gap))) for radius, gap in pairs if gap]
+        if len(points) < 2:
+            return math.inf
+        (x, y), (u, v) = points[-2:]
+        return round((v - y) / (u - x), 3)
+
+
+@dataclass(frozen=True, repr=False)
+class OrderEstimate(Displayed):
+    """A numerical estimate of an order. It is not proved: thin parts of a model can be missed."""
+
+    forward: Distances
+    backward: Distances
+
+    @property
+    def one_sided(self) -> tuple[float, float]:
+        return self.forward.exponent, self.backward.exponent
+
+    @property
+    def order(self) -> float:
+        return min(self.one_sided)
+
+    def _rows(self) -> Iterator[tuple[Any, Any, Any]]:
+        return zip(self.forward.radii, self.forward.distances, self.backward.distances, strict=True)
+
+    def to_frame(self) -> Any:
+        import pandas
+
+        return pandas.DataFrame([list(map(float, row)) for row in self._rows()], columns=["radius", "a to b", "b to a"])
+
+    def fragments(self, brief: bool) -> Iterator[Fragment]:
+        yield Heading(f"Numerical estimate of the order: {self.order:.3g}")
+        rows = [[mpmath.nstr(value, 3) for value in row] for row in self._rows()]
+        yield Table([*rows, ["exponent", *(f"{x:.3g}" for x in self.one_sided)]], ["radius", "a to b", "b to a"])
+        yield Paragraph("This is an estimate from sampled distances, not a proof.")
+
+
+class _Function:
+    """A polynomial and its gradient in floating point."""
+
+    def __init__(self, polynomial: Polynomial, context: Any) -> None:
+        values = (approximation(value, context.prec) for value in polynomial.terms.values())
+        self.terms = [
+            (context.mpf(int(value.p)) / int(value.q), [(i, e) for i, e in enumerate(powers) if e])
+            for powers, value in zip(polynomial.terms, values, strict=True)
+        ]
+
+    def __call__(self, point: Reals) -> tuple[Any, Any, dict[int, Any]]:
+        """The value, the sum of the terms' sizes, and the gradient."""
+        total, size, slopes = 0, 0, {}
+        for value, powers in self.terms:
+            factors = [point[index] ** power for index, power in powers]
+            term = math.prod(factors, start=value)
+            total, size = total + term, size + abs(term)
+            for place, (index, power) in enumerate(powers):
+                if point[index]:
+                    slopes[index] = slopes.get(index, 0) + term * power / point[index]
+                elif power == 1:
+                    slopes[index] = slopes.get(index, 0) + math.prod(
+                        factors[:place] + factors[place + 1 :], start=value
+                    )
+        return total, size, slopes
+
+
+class _Face:
+    """The part of a piece where some of its inequalities are equalities."""
+
+    def __init__(self, piece: Piece, active: Sequence[Polynomial], context: Any, work: Work) -> None:
+        self.piece, self.context, self.work = piece, context, work
+        self.equations = [_Function(p, context) for p, signs in piece.system if signs == ZERO or p in active]
+        open_ended = (c for c in piece.conditions if c.signs not in (ZERO, NOT_ZERO) and c.polynomial not in active)
+        self.slacks = [(_Function(polynomial, context), sum(signs)) for polynomial, signs in open_ended]
+        self.cost = 1e-4 + 2e-5 * sum(len(function.terms) for function in self.equations)
+
+    def settle(self, start: Reals, radius: Any, tolerance: Any) -> Reals | None:
+        """A point of the face that the shortest steps reach from a start, if they converge."""
+        point, visible, last, stretch = list(start), self.piece.visible, None, 1
+        for _ in range(MAX_STEPS):
+            self.work.spend(self.cost)
+            step = self._step(point, 1 / radius)
+            length = max(map(abs, step.values()), default=0)
+            if length <= tolerance:
+                values = (function(point) for function in self.equations)
+                if any(
+                    abs(v) > tolerance * (size + sum(map(abs, slopes.values()))) * 1e3 for v, size, slopes in values
+                ):
+                    return None
+                values = ((function(point), side) for function, side in self.slacks)
+                return point if all(value * side >= -tolerance * size for (value, size, _), side in values) else None
+            # Towards a multiple root the steps shrink at a steady rate, and a longer one skips many of them.
+            stretch = 2 if last and stretch == 1 and 0.45 < length / last < 0.8 else 1
+            last = length
+            for index, change in step.items():
+                point[index] -= change * stretch
+            if max(map(abs, point[:visible])) > 1000 * radius:
+                return None
+        return None
+
+    def _step(self, point: Reals, freedom: Any) -> dict[int, Any]:
+        """The shortest step that solves the linearised equations, by Gram and Schmidt. Parameters move more freely."""
+        rows: list[tuple[dict[int, Any], Any]] = []
+        for function in self.equations:
+            value, _, slopes = function(point)
+            row = {i: slope * freedom if i >= self.piece.visible else slope for i, slope in slopes.items()}
+            size = sum(slope * slope for slope in row.values())
+            for other, target in rows:
+                scale = sum(slope * other[i] for i, slope in row.items() if i in other)
+                row = {i: row.get(i, 0) - scale * other.get(i, 0) for i in row.keys() | other.keys()}
+                value -= scale * target
+            if (rest := sum(slope * slope for slope in row.values())) > size * self.context.eps:
+                norm = self.context.sqrt(rest)
+                rows.append(({i: slope / norm for i, slope in row.items()}, value / norm))
+        step: dict[int, Any] = {}
+        for row, target in rows:
+            for i, slope in row.items():
+                step[i] = step.get(i, 0) + slope * target * (freedom if i >= self.piece.visible else 1)
+        return step
+
+
+def _faces(pieces: Sequence[Piece], context: Any, work: Work) -> list[_Face]:
+    faces = []
+    for piece in pieces:
+        bounds = [p for p, signs in piece.conditions if signs not in (ZERO, NOT_ZERO)]
+        subsets = (subset for size in range(len(bounds) + 1) for subset in combinations(bounds, size))
+        faces += [_Face(piece, subset, context, work) for subset in islice(subsets, MAX_FACES)]
+    return faces
+
+
+class _Sampler:
+    def __init__(self, source: Sequence[Piece], target: Sequence[Piece], work: Work) -> None:
+        degree = max((p.degree for piece in (*source, *target) for p, _ in piece.system), default=1)
+        self.depth = max(LEAST_VISIBLE_ORDER, 2 * degree)
+        self.context = mpmath.mp.clone()
+        self.context.dps = RADII[-1] * (self.depth + 2) * 3 // 2
+        self.work = work
+        self.size, self.total = source[0].visible, source[0].ring.size
+        self.sources, self.targets = (_faces(pieces, self.context, work) for pieces in (source, target))
+        rng = work.random
+        # The same starts serve at every radius. Half have coordinates of unequal orders, to reach thin parts.
+        self.starts = [
+            [(rng.choice((1, -1)) * rng.uniform(0.4, 1), rng.choice((1, 1, 2, 3, 9)) if k % 2 else 1) for _ in range(self.total)]
+            for k in range(SAMPLES)
+        ]  # fmt: skip
+        self.starts += [[(-value, order) for value, order in start] for start in self.starts]
+        for axis, side in ((axis, side) for axis in range(min(self.size, SAMPLES)) for side in (1, -1)):
+            self.starts.append([(side, 1) if i == axis else (rng.uniform(-1, 1), 9) for i in range(self.total)])
+
+    def _norm(self, vector: Sequence[Any]) -> Any:
+        return self.context.sqrt(sum(value * value for value in vector[: self.size]))
+
+    def farthest(self, radius: Any) -> Any:
+        """The greatest distance found, scaled as though each sample lay at exactly this radius."""
+        tolerance, worst = radius ** (self.depth + 1), self.context.zero
+        for face in self.sources:
+            for start in self.starts:
+                guess = [
+                    c * radius**order if i < self.size else self.context.mpf(c) / 2
+                    for i, (c, order) in enumerate(start)
+                ]
+                point = face.settle(guess, radius, tolerance)
+                if point is not None and radius / 30 < (norm := self._norm(point)) < 30 * radius:
+                    gap = self._distance(point, radius, tolerance, worst / 100)
+                    if gap > radius**self.depth:
+                        worst = max(worst, radius ** (self.context.log(gap) / self.context.log(norm)))
+        return worst
+
+    def _distance(self, point: Reals, radius: Any, tolerance: Any, enough: Any) -> Any:
+        best, rng = self._norm(point), self.work.random
+        for trial in range(STARTS + 1):
+            for face in self.targets:
+                shake = 0 if not trial else best / 3 if trial > 1 else best * radius**3
+                start = [x + shake * rng.uniform(-1, 1) for x in point[: self.size]]
+                start += [self.context.mpf(rng.uniform(-0.7, 0.7)) for _ in point[self.size :]]
+                if (near := face.settle(start, radius, tolerance)) is not None:
+                    if trial:
+                        near = self._slid(face, near, point, radius, tolerance)
+                    best = min(best, self._norm([p - q for p, q in zip(point, near, strict=True)]))
+                if best <= max(enough, radius**self.depth):
+                    return best
+        return best
+
+    def _slid(self, face: _Face, near: Reals, point: Reals, radius: Any, tolerance: Any) -> Reals:
+        """A point of the face, moved along it for as long as that halves its distance to another."""
+        for _ in range(self.depth * 2):
+            gap = [q - p for p, q in zip(point[: self.size], near, strict=False)]
+            start = [p + change / 1000 for p, change in zip(point, gap, strict=False)] + near[self.size :]
+            closer = face.settle(start, radius, tolerance)
+            if closer is None or self._norm([p - q for p, q in zip(point, closer, strict=True)]) > self._norm(gap) / 2:
+                break
+            near = closer
+        return near
+
+
+def one_sided_estimate(a: Model, b: Model, point: Point, work: Work) -> Distances:
+    target, source = germs([b, a], point, work)
+    if not source.pieces:
+        raise Unsettled("the first model has no point near the given one")
+    sampler = _Sampler(source.explicit, target.explicit, work)
+    radii = tuple(sampler.context.mpf(10) ** -power for power in RADII)
+    distances = tuple(sampler.farthest(radius) for radius in radii)
+    return Distances(tuple(map(mpmath.mpf, radii)), tuple(map(mpmath.mpf, distances)))
+
+
+def estimate_order(
+    a: Model, b: Model, at: Any = None, *, seed: int = 0, budget: float = DEFAULT_SECONDS
+) -> OrderEstimate | Undecided:
+    """A numerical estimate of `compare(a, b, at).order`, from distances at shrinking radii. It proves nothing.
+
+    >>> import sympy
+    >>> from algstat import semialgebraic
+    >>> x, y = sympy.symbols("x y")
+    >>> cusp, line = semialgebraic([y**2 - x**3], [x, y]), semialgebraic([y], [x, y])
+    >>> [round(order, 1) for order in estimate_order(cusp, line).one_sided]
+    [1.5, 1.0]
+    """
+    from ..membership import locate
+
+    a, b = in_one_space(a, b)
+    point, doubt = locate(at, a, b, seed=seed)
+    if isinstance(doubt, Undecided):
+        return doubt
+    work = Work(Budget(budget), seed)
+    try:
+        return OrderEstimate(one_sided_estimate(a, b, point, work), one_sided_estimate(b, a, point, work))
+    except STOPS as error:
+        return Undecided(str(error))

@@ -1,0 +1,175 @@
+"""Models near a point, as pieces in common coordinates."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+
+import sympy
+
+from ...errors import PointError
+from ...exact.linear import Vector, dot
+from ...exact.number_fields import RealField
+from ...exact.numbers import NoSquareRoot, Number
+from ...exact.real_polynomials import Polynomial, Ring
+from ...models.base import Model
+from ...models.charts import LiftedCone
+from ...models.spaces import Point
+from .arcs import Arc
+from .conditions import NOT_ZERO, ZERO, System, support
+from .coordinates import fitted_forms, inverse
+from .pieces import Piece, decompose, maximal, sign_near_origin
+from .projection import project
+from .reading import Frame, hidden_count
+from .regularity import realised, touches
+from .solver import Unsettled, Work
+
+MAX_EXPLICIT_SYSTEMS = 60
+
+
+class View:
+    """Linear coordinates y, fitted to some conditions in the frame's coordinates u."""
+
+    def __init__(self, frame: Frame, systems: Sequence[System], hidden: int) -> None:
+        self.frame = frame
+        self.size = frame.size
+        self.ring = Ring(frame.size + hidden, frame.field)
+        polynomials = (polynomial for system in systems for polynomial, _ in system if polynomial.support)
+        factors = (f for p in polynomials for f, _ in p.factors[1] if not sign_near_origin(f, self.size))
+        self.forms = fitted_forms(list(dict.fromkeys(factors)), self.size)
+        self._inverse = inverse(self.forms)
+
+    def _images(self, rows: list[Vector], ring: Ring) -> list[Polynomial]:
+        return [*map(ring.linear, rows), *ring.variables[self.size :]]
+
+    def seen(self, system: System) -> System:
+        """Conditions on u, as conditions on y."""
+        images = self._images(self._inverse, self.ring)
+        return tuple(c.mapped(lambda p: p.at(images[: p.ring.size], self.ring)) for c in system)
+
+    def in_frame(self, system: System) -> System:
+        images = self._images(self.forms, self.ring)
+        return tuple(condition.mapped(lambda polynomial: polynomial.at(images)) for condition in system)
+
+    def vector(self, field: RealField, framed: Sequence[Number]) -> list[Number]:
+        """A vector in u, as one in y."""
+        return _applied(self.forms, field, framed)
+
+    def framed(self, field: RealField, vector: Sequence[Number]) -> list[Number]:
+        return _applied(self._inverse, field, vector)
+
+    def direction(self, field: RealField, vector: Sequence[Number]) -> dict[sympy.Symbol, sympy.Expr]:
+        """A vector in y, as users see it."""
+        return self.frame.direction(dict(enumerate(self.framed(field, vector))))
+
+    def curve(self, arc: Arc) -> dict[sympy.Symbol, sympy.Expr]:
+        """The first terms of an arc, in the space's polynomial coordinates and a small positive t."""
+
+        def combined(rows: list[Vector], series: Sequence[Polynomial]) -> list[Polynomial]:
+            return [sum((series[i] * value for i, value in row.items()), arc.ring(0)) for row in rows]
+
+        t = sympy.Symbol("t", positive=True)
+        changes = combined(self.frame.steps, combined(self._inverse, arc.series))
+        moved = [change.expression([t]) / unit for change, unit in zip(changes, self.frame.units, strict=True)]
+        moved += [-sum(moved)] * self.frame.is_tabular
+        return {symbol: at + change for (symbol, at), change in zip(self.frame.point.items(), moved, strict=True)}
+
+
+def _applied(rows: list[Vector], field: RealField, vector: Sequence[Number]) -> list[Number]:
+    given = {index: field(value) for index, value in enumerate(vector)}
+    return [field(dot({index: field(value) for index, value in row.items()}, given)) for row in rows]
+
+
+class Germ:
+    """A set near the origin. Its `systems` are in the view's coordinates, and `stated` ones hold on a larger set."""
+
+    def __init__(self, view: View, systems: Sequence[System], work: Work, stated: Sequence[System] = ()) -> None:
+        self.view = view
+        self.systems = systems
+        self.work = work
+        self._stated = stated
+
+    def _decomposed(self, systems: Sequence[System]) -> list[Piece]:
+        return maximal(p for system in systems for p in decompose(system, self.view.ring, self.view.size, self.work))
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        """Pieces whose union is the set. They may have hidden variables."""
+        return self._decomposed(self.systems)
+
+    @property
+    def has_hidden(self) -> bool:
+        return any(piece.has_hidden for piece in self.pieces)
+
+    @cached_property
+    def explicit(self) -> list[Piece]:
+        """Pieces whose union is the set, with real equations, and without hidden variables where that was achieved."""
+        found = [piece for piece in self.pieces if not piece.has_hidden]
+        for piece in (piece for piece in self.pieces if piece.has_hidden):
+            parts = [piece]
+            with self.work.attempt(1.5):
+                parts = self._decomposed(self._projected(piece))
+            found += parts
+        return realised(found, self.work)
+
+    def _projected(self, piece: Piece) -> list[System]:
+        size, found = self.view.size, []
+        for system in project(piece.system, size, partial(sign_near_origin, visible=size), self.work):
+            if max(support(system), default=0) >= size or len(found) > MAX_EXPLICIT_SYSTEMS:
+                raise Unsettled("the parameters were not eliminated")
+            found.append(self._without_truisms(system))
+        return found
+
+    def _without_truisms(self, system: System) -> System:
+        for condition in sorted((c for c in system if c.signs not in (ZERO, NOT_ZERO)), key=lambda c: -len(c[0])):
+            rest = tuple(other for other in system if other != condition)
+            with self.work.attempt(0.05):
+                if not Piece(self.view.ring, self.view.size, rest).may_meet(condition.opposite, self.work):
+                    system = rest
+        return system
+
+    @cached_property
+    def outer(self) -> list[Piece]:
+        """Pieces without hidden variables whose union holds the set."""
+        if self.has_hidden and self._stated:
+            return self._decomposed(self._stated)
+        size = self.view.size
+        return self._decomposed([tuple(c for c in p.system if max(c[0].support) < size) for p in self.pieces])
+
+    def require_point(self) -> None:
+        """Refuse a point that only seems to be in the closure of the set."""
+        doubt = None
+        for piece in sorted(self.pieces, key=lambda piece: not piece.is_closed):
+            try:
+                if touches(piece, self.work):
+                    return
+            except Unsettled as error:
+                doubt = error
+        raise doubt or PointError("The point is neither in the model nor a limit of its points.")
+
+    def __and__(self, other: "Germ") -> "Germ":
+        """The intersection, for germs whose hidden variables are distinct."""
+        systems = [first + second for first in self.systems for second in other.systems]
+        stated = [a + b for a in self._stated or self.systems for b in other._stated or other.systems]
+        return Germ(self.view, systems, self.work, stated if self._stated or other._stated else ())
+
+
+def germs(models: Sequence[Model | LiftedCone], point: Point, work: Work) -> list[Germ]:
+    """The models near a point, in coordinates that are fitted first to the first."""
+    try:
+        return _germs(models, Frame(point), work)
+    except NoSquareRoot:
+        try:
+            return _germs(models, Frame(point, plain=True), work)
+        except NoSquareRoot:
+            raise Unsettled("the model is not semialgebraic in the coordinates of its space") from None
+
+
+def _germs(models: Sequence[Model | LiftedCone], frame: Frame, work: Work) -> list[Germ]:
+    counts = [hidden_count(model) for model in models]
+    hidden = sum(counts)
+    exact = [frame.systems(m, hidden, sum(counts[:place]), work) for place, m in enumerate(models)]
+    stated = [frame.systems(m, hidden, None, work) if count else [] for m, count in zip(models, counts, strict=True)]
+    view = View(frame, [system for systems in exact for system in systems], hidden)
+    return [
+        Germ(view, list(map(view.seen, systems)), work, list(map(view.seen, outer)))
+        for systems, outer in zip(exact, stated, strict=True)
+    ]

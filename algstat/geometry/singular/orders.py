@@ -1,0 +1,157 @@
+"""The order of the distance from one set to another.
+
+It is the least order of the distance along an arc of the first set. Moves bound it from below for all arcs at once.
+The class that is worst for the moves then gives an explicit arc, which bounds it from above if nothing follows it.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...exact.numbers import Number, Rational
+from .arcs import Arc, lift, stays_away
+from .germs import Germ
+from .moves import Target
+from .pieces import Piece
+from .plane import flattened, least, plane_order
+from .solver import Work, all_of, any_of, negated, number
+from .tropical import ArcClass, Tropical
+
+MAX_ROUNDS = 120
+MAX_FAILED_CLASSES = 10
+MAX_TARGETS = 40
+
+
+@dataclass
+class Bounds:
+    """What is proved of an order, and an arc along which the distance has at most the order `upper`."""
+
+    lower: Number = Rational(1)
+    upper: Number = math.inf
+    arc: Arc | None = None
+
+    @property
+    def is_exact(self) -> bool:
+        return self.lower is self.upper or (
+            self.upper is not math.inf and least([self.lower, self.upper]) == self.upper
+        )
+
+
+class Approach:
+    """The search for the arcs of one piece that stay furthest from a set.
+
+    `near` are pieces in the set, and each of `covers` is a list of pieces whose union holds it.
+    """
+
+    def __init__(self, source: Piece, near: Sequence[Piece], covers: Sequence[Sequence[Piece]], work: Work) -> None:
+        self.work = work
+        self.covers = covers
+        self.problem = Tropical(source, work)
+        self.problem.normalise()
+        self.level = self.problem.new_order()
+        self.problem.require(f"(>= {self.level} 1.0)")
+        self.targets = [Target(piece, self.problem, self.level) for piece in near if not piece.has_hidden]
+        self.bounds = Bounds()
+        self.failures = 0
+
+    def run(self, ceiling: Number = math.inf, *, closed: bool = False) -> Bounds:
+        """Bounds on the order. Orders above the ceiling do not matter, nor the ceiling itself unless `closed`."""
+        if ceiling is not math.inf:
+            self.problem.require(f"({'<=' if closed else '<'} {self.level} {number(ceiling)})")
+        level = Rational(1)
+        for _ in range(MAX_ROUNDS):
+            found = self._class_at(level)
+            if found is None and (level := self._next_level()) is None:
+                if not self.failures:
+                    self.bounds.lower = self.bounds.upper
+                break
+            if found is not None and not self._advance(found, level):
+                self.failures += 1
+                if self.failures > MAX_FAILED_CLASSES:
+                    break
+                self.problem.require(
+                    negated(all_of([self.problem.pattern(found), f"(<= {self.level} {number(level)})"]))
+                )
+            if self.bounds.is_exact:
+                break
+        return self.bounds
+
+    def _class_at(self, level: Number) -> ArcClass | None:
+        wish = f"(<= {self.level} {number(level)})"
+        if not self.covers or len(self.targets) == len(self.covers[-1]):
+            return self.problem.find(wish)
+        # With no moves to steer by, arcs are tried at random.
+        variables = [self.problem.size(self.problem.piece.ring.variables[i]) for i in self.problem.piece.free]
+        for share in (1, 0.6, 0.3):
+            chosen = [size for size in variables if self.work.random.random() < share]
+            moving = (f"(and (not {s.zero}) (= {s.order} 1.0))" for s in chosen if self.work.random.random() < 0.8)
+            signed = (s.has(frozenset({0, self.work.random.choice((1, -1))})) for s in chosen)
+            if (found := self.problem.find(all_of([wish, *moving, *signed]))) is not None:
+                return found
+        return self.problem.find(wish)
+
+    def _next_level(self) -> Number | None:
+        """The least level that some class has, or None if no class is left."""
+        if self.problem.find() is None:
+            return None
+        infimum, level = self.work.infimum(self.problem.text, self.level) or (self.bounds.lower,) * 2
+        if not self.failures and self.problem.find(f"(< {self.level} {number(infimum)})") is None:
+            self.bounds.lower = max(self.bounds.lower, infimum)
+        return level
+
+    def _advance(self, found: ArcClass, level: Number) -> bool:
+        """Learn something from a class: a move, an upper bound, or an identity."""
+        if any([target.extend(found, level) for target in self.targets]):  # noqa: C419
+            return True
+        arc = lift(self.problem, found, level) if self.covers else None
+        if arc is not None and any(stays_away(cover, arc, level, self.work) for cover in self.covers):
+            self.bounds.upper, self.bounds.arc = level, arc
+            self.problem.require(f"(< {self.level} {number(level)})")
+            return True
+        return self._widen(found, level) or self.problem.refine(found)
+
+    def _widen(self, found: ArcClass, level: Number) -> bool:
+        count = len(self.targets)
+        for piece in [piece for target in self.targets for piece in target.slices(found, level)]:
+            seen = any(piece.within(target.piece) and target.piece.within(piece) for target in self.targets)
+            if not seen and len(self.targets) < MAX_TARGETS:
+                self.targets.append(Target(piece, self.problem, self.level))
+        return len(self.targets) > count
+
+
+def order_between(source: Germ, target: Germ, bounds: Bounds, work: Work) -> None:
+    """Tighten bounds on the order of the distance from one germ to another. They stay valid if the work stops."""
+    if (plane := flattened(source.pieces, target.pieces)) is not None:
+        bounds.lower = bounds.upper = plane_order(plane[0], plane[1], work)
+        return
+    covers = [target.outer, target.explicit] if target.has_hidden else [target.explicit]
+    pending = [piece for piece in source.explicit if not any(piece.within(other) for other in target.explicit)]
+    lowers = []
+    for place, piece in enumerate(pending):
+        if bounds.is_exact:
+            return
+        found = Bounds()
+        with work.attempt(work.budget.remaining / min(len(pending) - place, 2)):
+            approach = Approach(piece, target.explicit, covers, work)
+            found = approach.bounds
+            approach.run(bounds.upper)
+        lowers.append(found.lower)
+        if found.arc is not None:
+            bounds.upper, bounds.arc = found.upper, found.arc
+    proved = least([*lowers, bounds.upper])
+    bounds.lower = proved if proved is math.inf else max(bounds.lower, proved)
+
+
+def is_tangent(source: Piece, near: Sequence[Piece], work: Work) -> bool:
+    """Whether every direction of a piece is proved to be one of some other pieces."""
+    return Approach(source, near, [], work).run(Rational(1), closed=True).lower is math.inf
+
+
+def outside(piece: Piece, others: Sequence[Piece], work: Work) -> Tropical:
+    """The problem of the arcs of a piece that lie in none of some pieces without hidden variables."""
+    problem = Tropical(piece, work)
+    problem.normalise()
+    for other in others:
+        opposites = (condition.opposite for condition in other.system)
+        problem.require(any_of(problem.size(polynomial).has(signs) for polynomial, signs in opposites))
+    return problem

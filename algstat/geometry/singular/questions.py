@@ -1,0 +1,183 @@
+"""The questions that the rest of geometry asks about singular points. Each ends in a proof or in `Undecided`."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any, TypeVar
+
+from ...answers import Answer, Evidence, Undecided
+from ...budget import DEFAULT_SECONDS, Budget
+from ...errors import ModelError
+from ...exact.numbers import Number, Rational
+from ...models.base import Model
+from ...models.spaces import Point
+from .conditions import Condition
+from .cones import AlgebraicCone, Cone, directions_of
+from .dimensions import model_dimension
+from .directions import Directions
+from .estimates import one_sided_estimate
+from .germs import Germ, germs
+from .orders import Bounds, order_between
+from .overlaps import find_overlap
+from .plane import flattened
+from .projection import is_solvable
+from .reading import hidden_count
+from .smoothness import smoothness
+from .solver import STOPS, Work
+
+Result = TypeVar("Result")
+Order = int | Fraction | float
+
+# The share of the budget that is kept for the numerical estimate.
+ESTIMATE_SHARE = 0.15
+
+
+def _settled(question: Callable[[], Result]) -> Result | Undecided:
+    try:
+        return question()
+    except STOPS as error:
+        return Undecided(str(error))
+
+
+def _plain(order: Number) -> Order:
+    if order is math.inf:
+        return math.inf
+    order = Rational(order)
+    return int(order.p) if order.q == 1 else Fraction(int(order.p), int(order.q))
+
+
+def _require_point(*found: Germ) -> None:
+    for germ in found:
+        # A model with parameters was shown to hold the point itself.
+        if not germ.has_hidden:
+            germ.require_point()
+
+
+def one_sided_order(
+    a: Model, b: Model, point: Point, budget: Budget, seed: int
+) -> tuple[Order | Undecided, Evidence | None]:
+    """The order of the distance from a to b near a point of both; infinite where a lies in the closure of b."""
+    work, bounds = Work(budget, seed), Bounds()
+    reason = "the bounds from the moves and from the arcs do not meet within the budget"
+    try:
+        with work.attempt(budget.remaining * (1 - ESTIMATE_SHARE)):
+            try:
+                if (evidence := _tighten(a, b, point, bounds, work)) is not None:
+                    return _plain(bounds.upper), evidence
+            except STOPS as error:
+                reason = str(error)
+    except STOPS:
+        pass
+    estimate = _settled(lambda: one_sided_estimate(a, b, point, work).exponent)
+    upper = None if bounds.upper is math.inf else _plain(bounds.upper)
+    return Undecided(reason, _plain(bounds.lower), upper, estimate if isinstance(estimate, float) else None), None
+
+
+def _tighten(a: Model, b: Model, point: Point, bounds: Bounds, work: Work) -> Evidence | None:
+    if hidden_count(a) or hidden_count(b):
+        with work.attempt(work.budget.remaining / 4):
+            if _has_own_direction(*directions_of([a, b], point, work)):
+                bounds.upper = bounds.lower
+                return Evidence("one tangent cone has a direction that the other lacks")
+    # The moves follow the target's coordinates, so those are fitted first.
+    for share, turn in (0.6, 1), (1, -1):
+        target, source = germs([b, a][::turn], point, work)[::turn]
+        _require_point(source, target)
+        with work.attempt(work.budget.remaining * share):
+            order_between(source, target, bounds, work)
+        if bounds.is_exact and flattened(source.pieces, target.pieces) is not None:
+            return Evidence("the contacts between real Puiseux branches")
+        if bounds.is_exact and bounds.upper is math.inf:
+            return Evidence("every real arc of one model lies in the closure of the other")
+        if bounds.is_exact:
+            return Evidence("an explicit real arc stays this far away, and from every arc a move is this short")
+    return None
+
+
+def _has_own_direction(source: Directions, target: Directions) -> bool:
+    for direction, _ in source.samples():
+        with source.work.attempt(0.7):
+            if not target.holds(*direction):
+                return True
+    return False
+
+
+def _with_cones(models: list[Model], point: Point, work: Work) -> tuple[list[Germ], list[Directions]]:
+    """The germs of some models and their cones, all in one view."""
+    lifted = [model.lifted_cone(point) for model in models]
+    found = germs([*models, *filter(None, lifted)], point, work)
+    own, theorems = found[: len(models)], iter(found[len(models) :])
+    _require_point(*own)
+    pairs = zip(own, lifted, strict=True)
+    return own, [Directions(next(theorems), cone.evidence) if cone else Directions(germ) for germ, cone in pairs]
+
+
+def overlap(a: Model, b: Model, point: Point, budget: Budget, seed: int) -> Answer | Undecided:
+    """Whether some direction lies in the cones of both models, but not in that of their intersection."""
+    if (included := a.includes(b) or b.includes(a)) is not None and included:
+        return Answer(False, included.evidence)
+
+    def question() -> Answer:
+        found, cones = _with_cones([a, b], point, Work(budget, seed))
+        answer = find_overlap(found[0], found[1], cones[0], cones[1])
+        witness = answer.witness and {symbol: value for symbol, value in answer.witness.items() if value != 0}
+        return Answer(answer.holds, answer.evidence, witness)
+
+    return _settled(question)
+
+
+def tangent_cone(model: Model, point: Point, budget: Budget, seed: int) -> Cone:
+    """The real tangent cone. Each later question about it may spend as much as the whole budget."""
+    cone = Cone(model, point, budget.seconds, seed)
+    if not hidden_count(model):
+        cone._ask(lambda: _require_point(cone._directions.germ))
+    return cone
+
+
+def is_smooth(model: Model, point: Point, budget: Budget, seed: int) -> Answer | Undecided:
+    """Whether the model is a smooth manifold without boundary near a point."""
+
+    def question() -> Answer:
+        found, cones = _with_cones([model], point, Work(budget, seed))
+        return smoothness(found[0], cones[0])
+
+    return _settled(question)
+
+
+def dimension(model: Model, budget: Budget, seed: int) -> int | Undecided:
+    """The real dimension of the largest component; -1 for the empty set."""
+    return _settled(lambda: model_dimension(model, Work(budget, seed)))
+
+
+def image_contains(model: Model, point: Point, budget: Budget) -> Answer | Undecided:
+    """Whether the model's chart has admissible real parameters that give an exact point."""
+
+    def question() -> Answer:
+        work = Work(budget)
+        (germ,) = germs([model], point, work)
+        visible = range(germ.view.size)
+        systems = (tuple(Condition(p.without(visible), signs) for p, signs in system) for system in germ.systems)
+        holds = any(is_solvable(system, germ.view.ring, work) for system in systems)
+        return Answer(holds, Evidence(f"{'some' if holds else 'no'} admissible real parameters give the point"))
+
+    return _settled(question)
+
+
+def algebraic_cone(
+    model: Model, at: Any = None, *, seed: int = 0, budget: float = DEFAULT_SECONDS
+) -> AlgebraicCone | Undecided:
+    """The cone of the lowest forms of the model's equations, which computer algebra systems call the tangent cone.
+
+    >>> import sympy
+    >>> from algstat import semialgebraic
+    >>> x, y = sympy.symbols("x y")
+    >>> cusp = semialgebraic([y**2 - x**3], [x, y])
+    >>> cusp.algebraic_cone().equations, [-1, 0] in cusp.algebraic_cone(), [-1, 0] in cusp.tangent_cone()
+    ([y**2], True, False)
+    """
+    from ..membership import locate
+
+    if not isinstance(model, Model):
+        raise ModelError(f"Expected a model, not {model!r:.80}.")
+    point, doubt = locate(at, model, seed=seed)
+    return doubt if isinstance(doubt, Undecided) else AlgebraicCone(model, point, Budget(budget).seconds, seed)

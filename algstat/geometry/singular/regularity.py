@@ -1,0 +1,117 @@
+"""Which pieces are as simple as their lowest forms, and the equations that real points satisfy beyond the given ones."""
+
+from collections.abc import Iterator, Sequence
+
+from ...exact.real_polynomials import Polynomial
+from .arcs import Arc, find_arc, search
+from .conditions import NOT_ZERO, POSITIVE, ZERO, Condition, System, conjunction
+from .coordinates import Span
+from .pieces import Piece, maximal
+from .solver import Unsettled, Work, all_of, any_of, formula, negated, total
+from .tropical import Tropical
+
+
+def closed_conditions(piece: Piece) -> System:
+    """The conditions, less those that only remove a hypersurface from a set with an interior."""
+    return tuple(c for c in piece.conditions if piece.equations or c.signs != NOT_ZERO)
+
+
+def lowest_forms(system: System) -> System:
+    """What the conditions imply for directions."""
+    return tuple(Condition(polynomial.initial(), signs | ZERO) for polynomial, signs in system)
+
+
+def irregularity(piece: Piece) -> tuple[list[str], int]:
+    """Conditions for the lowest forms to fail Mangasarian and Fromovitz's test at a direction, and how many unknowns."""
+    forms, size = lowest_forms(closed_conditions(piece)), piece.ring.size
+    weights = [f"x{size + place}" for place in range(len(forms))]
+    found = [conjunction(forms), any_of(f"(distinct x{index} 0.0)" for index in piece.constrained)]
+    if len(forms) == 1:
+        weights = ["1.0"]
+        found.append(Condition(forms[0].polynomial, ZERO).formula)
+    else:
+        found.append(any_of(f"(distinct {weight} 0.0)" for weight in weights))
+        for weight, (form, signs) in zip(weights, forms, strict=True):
+            found.append(any_of([f"(= {weight} 0.0)", Condition(form, ZERO).formula]))
+            if len(signs) == 2:
+                found.append(f"({'>=' if POSITIVE <= signs else '<='} {weight} 0.0)")
+    for index in piece.constrained:
+        slopes = (f"(* {w} {formula(form.derivative(index))})" for w, (form, _) in zip(weights, forms, strict=True))
+        found.append(f"(= {total(slopes)} 0.0)")
+    return found, size + len(forms)
+
+
+def is_corner(piece: Piece) -> bool:
+    """Whether the conditions have independent gradients, so that the piece is a manifold with corners."""
+    gradients = [polynomial.gradient_at_origin for polynomial, _ in closed_conditions(piece)]
+    return not piece.has_hidden and len(Span(gradients)) == len(gradients)
+
+
+def is_regular(piece: Piece, work: Work) -> bool:
+    """Whether the lowest forms are proved transversal at every direction that satisfies them.
+
+    The cone is then the set of those directions, and the distance to the piece is read from the conditions' values.
+    """
+    if ("regular", piece) not in work.known:
+        work.known["regular", piece] = is_corner(piece)
+        if not piece.has_hidden and not is_corner(piece):
+            with work.attempt(0.4):
+                failure, size = irregularity(piece)
+                work.known["regular", piece] = not work.is_satisfiable(failure, size, piece.ring.field, 0.6)
+    return bool(work.known["regular", piece])
+
+
+def touches(piece: Piece, work: Work) -> bool:
+    """Whether the origin is in the closure of the piece, or `Unsettled`."""
+    if piece.is_closed or is_corner(piece):
+        return True
+    if ("touches", piece) not in work.known:
+        work.known["touches", piece] = find_arc(piece, work) is not None
+    return bool(work.known["touches", piece])
+
+
+def realised(pieces: Sequence[Piece], work: Work) -> list[Piece]:
+    """The same real set, without pieces that are shown empty, and with the equations that are shown to hold."""
+    return maximal(part for piece in pieces for part in _realised(piece, work))
+
+
+def _realised(piece: Piece, work: Work) -> Iterator[Piece]:
+    if piece.has_hidden or is_corner(piece):
+        yield piece
+        return
+    parts = None
+    with work.attempt(work.budget.remaining / 10):
+        if not touches(piece, work):
+            parts = []
+        elif (forced := _forced_zero(piece, work)) is not None:
+            parts = piece.where([Condition(forced, ZERO)], work)
+    if parts is None:
+        yield piece
+    for part in parts or ():
+        yield from _realised(part, work)
+
+
+def _forced_zero(piece: Piece, work: Work) -> Polynomial | None:
+    """A variable, weak inequality or derivative that vanishes on all real points of the piece, but not by algebra."""
+    suspects = [
+        *(piece.ring.variables[index] for index in piece.constrained),
+        *(polynomial for polynomial, signs in piece.conditions if ZERO < signs),
+        *(equation.derivative(i) for equation in piece.equations if equation.order > 1 for i in equation.support),
+    ]
+    arcs: list[Arc] = []
+    for suspect in suspects:
+        if not piece.vanishes(suspect) and not any(arc(suspect) for arc in arcs):
+            with work.attempt(0.3):
+                problem = Tropical(piece, work)
+                problem.require(negated(problem.size(suspect).zero))
+                generic = all_of(negated(problem.size(each).zero) for each in suspects[: len(piece.constrained)])
+                try:
+                    arc = search(problem, [generic], reach=2 * suspect.order)
+                except Unsettled:
+                    if piece.may_meet(Condition(suspect, NOT_ZERO), work):
+                        raise
+                    arc = None
+                if arc is None:
+                    return suspect
+                arcs.append(arc)
+    return None

@@ -1,0 +1,405 @@
+"""The sizes and signs that polynomials can take along the real arcs of a piece.
+
+Along an arc every polynomial is zero, or is c t^v + ... with a sign and an *order* v. In a sum that vanishes, the terms
+of least order include a positive and a negative one. That law, for each of a list of identities, is a linear problem
+whose solutions include all real arcs: so if it has none, there is no arc. A solution is a *class*. It is kept only if
+real leading coefficients exist, and where they cancel, further identities say what is left.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from math import lcm
+from typing import NamedTuple
+
+import networkx as nx
+
+from ...exact.number_fields import RealField, sign
+from ...exact.numbers import Number, Rational
+from ...exact.real_polynomials import Exponents, Polynomial
+from .conditions import Signs
+from .pieces import Piece, sign_near_origin
+from .solver import Unsettled, Work, all_of, any_of, negated, number, product, total
+
+MAX_REDUCTIONS = 60
+SIMPLE_DENOMINATOR = 6
+
+# A coefficient, and the powers of some of the functions.
+Term = tuple[Number, dict[int, int]]
+
+
+class Size(NamedTuple):
+    """A function along an arc, as formulas: whether it is zero and, if not, whether it is negative, and its order."""
+
+    zero: str
+    negative: str
+    order: str
+
+    def has(self, signs: Signs) -> str:
+        by_sign = {
+            0: self.zero,
+            1: all_of([negated(self.zero), negated(self.negative)]),
+            -1: all_of([negated(self.zero), self.negative]),
+        }
+        return any_of(by_sign[each] for each in sorted(signs))
+
+    def beyond(self, order: str) -> str:
+        """It is zero, or of greater order."""
+        return any_of([self.zero, f"(> {self.order} {order})"])
+
+
+@dataclass(frozen=True)
+class ArcClass:
+    """An order (None for zero), sign and leading coefficient for each function, and the leading terms of each identity."""
+
+    orders: list[Number]
+    signs: list[int]
+    leading_terms: list[list[int]]
+    field: RealField
+    coefficients: dict[int, Number]
+
+
+class Tropical:
+    """The linear problem of a piece. Its *functions* are the variables, and then irreducible polynomials in them."""
+
+    def __init__(self, piece: Piece, work: Work) -> None:
+        self.piece = piece
+        self.work = work
+        self.functions: list[Polynomial] = []
+        self.identities: list[list[Term]] = []
+        # The identity that says what a function is. Its first term is the function itself.
+        self.definitions: dict[int, int] = {}
+        self._indices: dict[Polynomial, int] = {}
+        self._measures: dict[Polynomial, Term | None] = {}
+        self._candidates: list[dict[int, str]] = []
+        self._lines: list[str] = []
+        self._related: set[object] = set()
+        self._solved: dict[tuple[str, ...], bool] = {}
+        for variable in piece.ring.variables:
+            self._declare(variable)
+        self.require(all_of(self._of(index).beyond("0.0") for index in range(piece.visible)))
+        self.require(all_of(self._of(graph.index).zero for graph in piece.graphs))
+        for polynomial, signs in piece.conditions:
+            self.require(self._of(self.index(polynomial)).has(signs))
+
+    @property
+    def text(self) -> str:
+        return "".join(self._lines)
+
+    def require(self, assertion: str) -> None:
+        self._lines.append(f"(assert {assertion})")
+
+    def new_order(self) -> str:
+        """The name of a new real unknown."""
+        name = f"m{len(self._lines)}"
+        self._lines.append(f"(declare-const {name} Real)")
+        return name
+
+    def size(self, polynomial: Polynomial) -> Size:
+        if polynomial not in self._measures:
+            self.work.spend(2e-4 + 1e-5 * len(polynomial))
+            self._measures[polynomial] = self._measured(self.piece.restricted(polynomial))
+        term = self._measures[polynomial]
+        return Size("true", "false", "0.0") if term is None else self._of_term(term)
+
+    def is_beyond(self, polynomial: Polynomial, found: ArcClass, order: Number) -> bool:
+        """Whether, in a class found after its `size` was taken, a polynomial is zero or of greater order."""
+        term = self._measures[polynomial]
+        if term is None or not all(found.signs[index] for index in term[1]):
+            return True
+        return bool(sum(found.orders[index] * power for index, power in term[1].items()) > order)
+
+    def _measured(self, polynomial: Polynomial) -> Term | None:
+        if self.piece.vanishes(polynomial):
+            return None
+        if fixed := sign_near_origin(polynomial, self.piece.visible):
+            return fixed, {}
+        coefficient, factors = polynomial.factors
+        powers = {}
+        for factor, power in factors:
+            if fixed := sign_near_origin(factor, self.piece.visible):
+                coefficient *= fixed**power
+            else:
+                powers[self.index(factor)] = power
+        return coefficient, powers
+
+    def largest(self, sizes: Sequence[Size]) -> Size:
+        """The size of a vector."""
+        name, zero = self.new_order(), all_of(size.zero for size in sizes)
+        self.require(all_of(any_of([size.zero, f"(>= {size.order} {name})"]) for size in sizes))
+        self.require(any_of([zero, *(all_of([negated(size.zero), f"(= {size.order} {name})"]) for size in sizes)]))
+        return Size(zero, "false", name)
+
+    def normalise(self) -> None:
+        """Keep only the arcs that move, at distance t from the origin."""
+        norm = self.largest([self._of(index) for index in self.piece.free])
+        self.require(all_of([negated(norm.zero), f"(= {norm.order} 1.0)"]))
+
+    def _declare(self, function: Polynomial) -> int:
+        index = self._indices[function] = len(self.functions)
+        self.functions.append(function)
+        self._lines.append(f"(declare-const z{index} Bool)(declare-const n{index} Bool)(declare-const v{index} Real)")
+        return index
+
+    def index(self, function: Polynomial) -> int:
+        """The place of a monic irreducible polynomial among the functions."""
+        if function not in self._indices:
+            index = self._declare(function)
+            terms = [(-value, {i: e for i, e in enumerate(powers) if e}) for powers, value in function.terms.items()]
+            self.definitions[index] = len(self.identities)
+            self._add_identity([(Rational(1), {index: 1}), *terms], [0, *self._undominated(list(function.terms))])
+            if self.piece.ideal is not None and function in self.piece.ideal:
+                self.require(f"z{index}")
+        return self._indices[function]
+
+    def _undominated(self, monomials: list[Exponents]) -> Iterator[int]:
+        """The places, from 1, of the monomials that are no multiple of another by visible variables."""
+        visible = self.piece.visible
+        kept: list[Exponents] = []
+        for place, powers in sorted(enumerate(monomials, 1), key=lambda item: sum(item[1])):
+            if not any(powers[visible:] == o[visible:] and all(map(int.__ge__, powers, o)) for o in kept):
+                kept.append(powers)
+                yield place
+        self.work.spend(1e-6 * len(kept) * len(monomials))
+
+    def _of(self, index: int) -> Size:
+        return Size(f"z{index}", f"n{index}", f"v{index}")
+
+    def _of_term(self, term: Term) -> Size:
+        coefficient, powers = term
+        negative = "true" if sign(coefficient) < 0 else "false"
+        for index in (index for index, power in powers.items() if power % 2):
+            negative = f"n{index}" if negative == "false" else f"(xor {negative} n{index})"
+        order = total(f"v{index}" if power == 1 else f"(* {power}.0 v{index})" for index, power in powers.items())
+        return Size(any_of(f"z{index}" for index in powers), negative, order)
+
+    def _add_identity(self, terms: list[Term], may_lead: Iterable[int]) -> None:
+        least = self.new_order()
+        sizes = {place: self._of_term(terms[place]) for place in sorted(may_lead)}
+        leads = {place: all_of([negated(s.zero), f"(= {s.order} {least})"]) for place, s in sizes.items()}
+        self.identities.append(terms)
+        self._candidates.append(leads)
+        self.require(all_of(any_of([size.zero, f"(>= {size.order} {least})"]) for size in sizes.values()))
+        negative = any_of(all_of([leads[place], size.negative]) for place, size in sizes.items())
+        positive = any_of(all_of([leads[place], negated(size.negative)]) for place, size in sizes.items())
+        self.require(any_of([all_of(size.zero for size in sizes.values()), all_of([negative, positive])]))
+
+    def find(self, wish: str = "true") -> ArcClass | None:
+        """A class with real leading coefficients in which a formula holds, or None if there is no such arc."""
+        while (solution := self.work.linear_solution(f"{self.text}(assert {wish})")) is not None:
+            self.work.spend(1e-3 + 1e-5 * sum(map(len, self._candidates)))
+            found = self._read(solution)
+            if self._has_coefficients(found):
+                return self._simpler(found, wish)
+        return None
+
+    def _read(self, solution: dict[str, Number]) -> ArcClass:
+        places = range(len(self.functions))
+        signs = [0 if solution.get(f"z{i}") else -1 if solution.get(f"n{i}") else 1 for i in places]
+        orders = [solution.get(f"v{i}", Rational(0)) if signs[i] else None for i in places]
+        leading = []
+        for terms, candidates in zip(self.identities, self._candidates, strict=True):
+            alive = (place for place in candidates if all(signs[i] for i in terms[place][1]))
+            weights = {place: sum(orders[i] * e for i, e in terms[place][1].items()) for place in alive}
+            least = min(weights.values(), default=None)
+            leading.append([place for place, weight in weights.items() if weight == least])
+        return ArcClass(orders, signs, leading, self.piece.ring.field, {})
+
+    def _simpler(self, found: ArcClass, wish: str) -> ArcClass:
+        """The same class with small denominators in its orders, if it has such."""
+        if lcm(*(int(order.q) for order in found.orders if order is not None)) > SIMPLE_DENOMINATOR:
+            for scale in (2, 6, 24):
+                whole = all_of(f"(is_int (* {scale}.0 v{index}))" for index in range(len(self.functions)))
+                with self.work.attempt(0.05):
+                    wishes = all_of([wish, whole, self.pattern(found)])
+                    if (solution := self.work.linear_solution(f"{self.text}(assert {wishes})")) is not None:
+                        return self._read(solution)
+        return found
+
+    def pattern(self, found: ArcClass) -> str:
+        """What a class shares with all those that have the same leading coefficients."""
+        return self._pattern(found, range(len(found.leading_terms)), range(len(found.signs)))
+
+    def _pattern(self, found: ArcClass, identities: Iterable[int], signed: Iterable[int]) -> str:
+        leads = (
+            lead if place in found.leading_terms[identity] else negated(lead)
+            for identity in identities
+            for place, lead in self._candidates[identity].items()
+        )
+        return all_of([*leads, *(self._of(index).has(frozenset({found.signs[index]})) for index in signed)])
+
+    def _leading(self, found: ArcClass, identity: int) -> list[Term]:
+        return [self.identities[identity][place] for place in found.leading_terms[identity]]
+
+    def _used(self, found: ArcClass, identities: Iterable[int]) -> list[int]:
+        return sorted({i for identity in identities for _, powers in self._leading(found, identity) for i in powers})
+
+    def binding(self, found: ArcClass) -> list[int]:
+        """The identities that restrict the leading coefficients: not those that only give a new function's."""
+        owners = {identity: index for index, identity in self.definitions.items()}
+        live = [identity for identity, places in enumerate(found.leading_terms) if places]
+        shared = set(self._used(found, (identity for identity in live if identity not in owners)))
+
+        def is_free(identity: int) -> bool:
+            if identity not in owners or owners[identity] in shared or found.leading_terms[identity][0]:
+                return False
+            sides = {sign(c) * _sign_of(powers, found.signs) for c, powers in self._leading(found, identity)[1:]}
+            return len(sides) == 1
+
+        return [identity for identity in live if not is_free(identity)]
+
+    def _groups(self, found: ArcClass) -> Iterator[list[int]]:
+        links = nx.Graph((-1 - k, index) for k in self.binding(found) for index in self._used(found, [k]))
+        return (sorted(-1 - node for node in group if node < 0) for group in nx.connected_components(links))
+
+    def _system(self, found: ArcClass, identities: Sequence[int], signed: Sequence[int]) -> tuple[list[str], list[int]]:
+        used = self._used(found, identities)
+        name = {index: f"x{place}" for place, index in enumerate(used)}
+        sums = (
+            total(
+                product([number(value), *(name[index] for index, power in powers.items() for _ in range(power))])
+                for value, powers in self._leading(found, identity)
+            )
+            for identity in identities
+        )
+        relations = (("<", "", ">")[found.signs[i] + 1] if i in signed else "distinct" for i in used)
+        signs = (f"({relation} {name[index]} 0.0)" for index, relation in zip(used, relations, strict=True))
+        return [*(f"(= {each} 0.0)" for each in sums), *signs], used
+
+    def _is_solvable(self, found: ArcClass, identities: Sequence[int], signed: Sequence[int], share: float) -> bool:
+        system, used = self._system(found, identities, signed)
+        if tuple(system) not in self._solved:
+            try:
+                self._solved[tuple(system)] = self.work.is_satisfiable(system, len(used), found.field, share)
+            except Unsettled:
+                self._solved[tuple(system)] = True
+        return self._solved[tuple(system)]
+
+    def _has_coefficients(self, found: ArcClass) -> bool:
+        """False if the leading coefficients cannot be real. The reason is then learnt, in as general a form as found."""
+        for identities in self._groups(found):
+            signed = self._used(found, identities)
+            if self._is_solvable(found, identities, signed, 0.03):
+                continue
+            for identity in identities[::-1] if len(identities) > 1 else ():
+                if not self._is_solvable(found, fewer := [k for k in identities if k != identity], signed, 0.003):
+                    identities = fewer
+            signed = self._used(found, identities)
+            for dropped in (signed, *([index] for index in signed)):
+                if not self._is_solvable(found, identities, fewer := [i for i in signed if i not in dropped], 0.003):
+                    signed = fewer
+            self.require(negated(self._pattern(found, identities, signed)))
+            return False
+        return True
+
+    def with_coefficients(self, found: ArcClass) -> ArcClass:
+        """The class with leading coefficients for the variables, and for the functions that restrict them."""
+        if found.coefficients:
+            return found
+        field = found.field
+        values = {index: Rational(self.work.random.randint(1, 9) * found.signs[index]) for index in self.piece.free}
+        for index in (*range(self.piece.visible, self.piece.ring.size), *self.cancelled(found)):
+            values.setdefault(index, Rational(found.signs[index]))
+        for identities in self._groups(found):
+            system, used = self._system(found, identities, range(len(found.signs)))
+            solution = self.work.real_solution(system, len(used), found.field, 0.03)
+            if solution is None:
+                raise Unsettled("a class of arcs has no real leading coefficients")
+            field, solved = field.merged(*solution)
+            values.update(zip(used, solved, strict=True))
+        coefficients = {index: field(value) for index, value in values.items()}
+        return ArcClass(found.orders, found.signs, found.leading_terms, field, coefficients)
+
+    def cancelled(self, found: ArcClass) -> list[int]:
+        """The functions whose leading terms cancel."""
+        leading = {i: found.leading_terms[k] for i, k in self.definitions.items() if k < len(found.leading_terms)}
+        return [index for index, places in leading.items() if places and places[0]]
+
+    def without_cancelling(self, polynomial: Polynomial) -> str:
+        """The formula for arcs along which the leading terms of an irreducible polynomial do not cancel."""
+        index = self.index(polynomial)
+        return self._candidates[self.definitions[index]][0] if index in self.definitions else "true"
+
+    def refine(self, found: ArcClass) -> bool:
+        """Add identities that say what is left where leading terms cancel. False if none is new."""
+        orders = found.orders[: self.piece.ring.size]
+        scale = lcm(*(int(order.q) for order in orders if order is not None))
+        finite = [0 if order is None else int(order * scale) for order in orders]
+        cancelled = [self.functions[index] for index in self.cancelled(found)]
+        endless = 1 + 4 * max(map(abs, finite)) * max((function.degree for function in cancelled), default=0)
+        weights = [endless if order is None else weight for order, weight in zip(orders, finite, strict=True)]
+        before = len(self.identities)
+        for step in self._reduce_by_equations, self._expand_repeated, self._relate_pairs, self._expand:
+            step(cancelled, weights)
+            if len(self.identities) > before:
+                return True
+        return False
+
+    def _relate(self, *summands: Sequence[Polynomial]) -> None:
+        """Add the identity that some products sum to zero."""
+        if (key := tuple(map(tuple, summands))) in self._related:
+            return
+        self._related.add(key)
+        terms = []
+        for parts in filter(all, summands):
+            coefficient, powers = Rational(1), {}
+            for constant, factors in (part.factors for part in parts):
+                coefficient *= constant
+                for factor, power in factors:
+                    powers[self.index(factor)] = powers.get(self.index(factor), 0) + power
+            terms.append((coefficient, powers))
+        if len({frozenset(powers.items()) for _, powers in terms}) > 1:
+            self._add_identity(terms, range(len(terms)))
+
+    def _reduced(self, rest: Polynomial, divisors: Sequence[Polynomial], weights: list[int]) -> Polynomial:
+        """A polynomial less multiples of the divisors, until theirs do not cancel its leading form."""
+        initials = [divisor.initial(weights) for divisor in divisors]
+        for _ in range(MAX_REDUCTIONS):
+            self.work.spend(1e-4 + 5e-6 * len(rest))
+            leading, trial = rest.initial(weights), rest
+            for divisor, initial in zip(divisors, initials, strict=True):
+                quotient, leading = divmod(leading, initial)
+                trial -= quotient * divisor
+            if leading or not rest:
+                break
+            rest = trial
+        return rest
+
+    def _reduce_by_equations(self, cancelled: list[Polynomial], weights: list[int]) -> None:
+        equations = [*self.piece.equations, *(self.piece.ideal.basis if self.piece.ideal else ())]
+        for function in cancelled:
+            others = [equation for equation in equations if equation.monic() != function]
+            if (rest := self._reduced(function, others, weights)) != function:
+                self._relate([function], [-rest])
+
+    def _relate_pairs(self, cancelled: list[Polynomial], weights: list[int]) -> None:
+        initials = {function: function.initial(weights) for function in cancelled}
+        for low, high in combinations(sorted(cancelled, key=lambda function: initials[function].degree), 2):
+            self.work.spend(1e-4)
+            if len((common := initials[low].gcd(initials[high])).terms) > 1:
+                scale = initials[low] // common
+                rest = self._reduced(scale * high, [low], weights)
+                self._relate([scale, high], [(rest - scale * high) // low, low], [-rest])
+
+    def _expand_repeated(self, cancelled: list[Polynomial], weights: list[int]) -> None:
+        for function in cancelled:
+            if any(power > 1 and len(factor.terms) > 1 for factor, power in function.initial(weights).factors[1]):
+                self._expand([function], weights)
+
+    def _expand(self, cancelled: list[Polynomial], weights: list[int]) -> None:
+        """Write each function in powers of the most repeated factor of its leading form."""
+        for function in cancelled:
+            factors = [item for item in function.initial(weights).factors[1] if len(item[0].terms) > 1]
+            if not factors:
+                continue
+            base, power = max(factors, key=lambda item: item[1])
+            rest, summands = function, [[-function]]
+            for times in range(power):
+                rest, digit = divmod(rest, base)
+                summands.append([digit, *[base] * times])
+            self._relate(*summands, [rest, *[base] * power])
+            self._relate([-function], [function.initial(weights)], [function - function.initial(weights)])
+
+
+def _sign_of(powers: dict[int, int], signs: Sequence[int]) -> int:
+    return -1 if sum(power for index, power in powers.items() if signs[index] < 0) % 2 else 1

@@ -45,25 +45,6 @@ def holds_at(point, statement):
     return not any(residuals(point.state, statement))
 
 
-def discriminating_pair(k):
-    """Evans's G_k and G'_k."""
-    shared = [f"{i} <-> {i + 1}" for i in range(1, k)] + [f"{i} -> {k + 1}" for i in range(2, k)]
-    return ["; ".join([*shared, f"{k} {arrow} {k + 1}"]) for arrow in ("<->", "->")]
-
-
-def remarked(rng, mag, changes=2):
-    """A MAG with the same skeleton, and some other marks."""
-    for _ in range(20 * changes):
-        edges = list(mag.edges)
-        if not edges or not changes:
-            break
-        u, _, v = edges.pop(rng.randrange(len(edges)))
-        graph = Graph.from_edges([*edges, (u, rng.choice(["->", "<-", "<->"]), v)], nodes=mag.nodes)
-        if graph != mag and graph.is_ancestral() and graph.is_maximal():
-            mag, changes = graph, changes - 1
-    return mag
-
-
 def random_chain_graph(rng, n, density=0.6):
     names = node_names(n)
     tier = {name: rng.randrange(3) for name in names}

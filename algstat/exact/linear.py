@@ -13,8 +13,9 @@ Vector = dict[Any, Number]
 
 def add_multiple(target: Vector, scale: Number, source: Mapping[Any, Number]) -> None:
     """target += scale * source, in place."""
+    is_plain = type(scale) is int and scale == 1
     for key, value in source.items():
-        term = scale * value
+        term = value if is_plain else scale * value
         if key in target:
             term = target[key] + term
         if term:
@@ -38,7 +39,7 @@ def dot(first: Mapping[Any, Number], second: Mapping[Any, Number]) -> Number:
     total = 0
     for key, value in first.items():
         if key in second:
-            total = value * second[key] + total
+            total = value * second[key] + total if total else value * second[key]
     return total
 
 

@@ -4,6 +4,7 @@ import hashlib
 import math
 import numbers
 import random
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -18,6 +19,7 @@ Number = Any
 Rational = flint.fmpq
 
 PRIME_BITS = 62
+FACTORED_BITS = 48
 SIMPLE_DENOMINATOR = 10**6
 
 
@@ -108,7 +110,8 @@ def to_exact(value: object) -> Number:
         shortest = float(value) if isinstance(value, sympy.Float) else float(str(value))
         return to_exact(Fraction(value) if isinstance(value, Decimal) else _from_float(shortest))
     if isinstance(value, sympy.Expr) and value.is_number:
-        value = sympy.expand(value)
+        # A multiple of one root is as simple as it gets, and expanding it would try to factor the radicand.
+        value = sympy.expand(value) if value.has(sympy.Add) else value
         if value.is_Number and value.is_finite:
             return to_exact(value)
         if value.is_real and value.is_algebraic:
@@ -132,9 +135,12 @@ def to_sympy(value: Number) -> sympy.Expr:
 def sign(value: Number) -> int:
     """The sign of a rational, or of a real algebraic SymPy number, exactly."""
     if isinstance(value, sympy.Expr) and not value.is_Rational:
-        if sympy.minimal_polynomial(value, polys=True).is_monomial:
-            return 0
-        value = value.evalf(20, maxn=10_000, strict=True)
+        try:
+            value = value.evalf(20, strict=True)
+        except sympy.PrecisionExhausted:
+            if sympy.minimal_polynomial(value, polys=True).is_monomial:
+                return 0
+            value = value.evalf(20, maxn=100_000, strict=True)
     return 1 if value > 0 else -1 if value < 0 else 0
 
 
@@ -152,3 +158,23 @@ def field_sqrt(value: Number) -> Number:
         return value.sqrt()
     except DomainError as error:
         raise NoSquareRoot from error
+
+
+def times_root(value: Number, square: Number, *factors: sympy.Expr) -> sympy.Expr:
+    """value * sqrt(square) * factors, for a positive rational `square`.
+
+    SymPy tries to factor whatever stands under a root, which takes seconds for long numbers. Those are left whole.
+    """
+    if square == 1:
+        return sympy.Mul(to_sympy(value), *factors)
+    if isinstance(value, sympy.Expr):
+        if not value.is_Rational and (value**2).is_Rational:
+            value, square = sign(value), square * to_exact(value**2)
+        elif not value.is_Rational:
+            return sympy.Mul(value, times_root(1, square), *factors)
+    with suppress(NoSquareRoot):
+        return sympy.Mul(to_sympy(value), to_sympy(field_sqrt(square)), *factors)
+    if height(square) <= FACTORED_BITS or not value:
+        return sympy.Mul(to_sympy(value), sympy.sqrt(to_sympy(square)), *factors)
+    root = sympy.Pow(to_sympy(square), sympy.S.Half, evaluate=False)
+    return sympy.Mul(to_sympy(value), root, *factors, evaluate=False)

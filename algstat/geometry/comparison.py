@@ -80,8 +80,15 @@ class Comparison(Displayed):
 
     @cached_property
     def _orders(self) -> tuple[tuple[Order, Evidence | None], ...]:
-        found = (self._ask(f"order {side}", lambda work, side=side: self._order_from(side, work)) for side in (0, 1))
-        return tuple((result, None) if isinstance(result, Undecided) else result for result in found)
+        forward = self._order(0)
+        order = forward[0]
+        # Two manifolds of one dimension that touch are graphs over one tangent space, so the distance is symmetric.
+        touch = isinstance(order, int) and order > 1 and self._manifolds is not None
+        return forward, forward if touch and len({m.dimension for m in self._manifolds or ()}) == 1 else self._order(1)
+
+    def _order(self, side: int) -> tuple[Order, Evidence | None]:
+        found = self._ask(f"order {side}", lambda work: self._order_from(side, work))
+        return (found, None) if isinstance(found, Undecided) else found
 
     def _order_from(self, side: int, work: Work) -> tuple[Order, Evidence | None]:
         """The order of the distance from one model to the other."""

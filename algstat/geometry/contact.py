@@ -27,6 +27,8 @@ MAX_PRECISION = 50_000
 # The share of the budget for a search that is not known to end. The rest is left for other methods.
 OPEN_ENDED_SHARE = 0.25
 MAX_OPEN_ENDED_PRECISION = 3_072
+# Where Bézout's bound is larger, special curves are taken to lie on a hypersurface of at most this degree.
+SPECIAL_DEGREE = 2**20
 ACCEPTED_ERROR = 1e-12
 MOST_POINTS = 12
 POINTS_TRIED_FOR_ROOTS = 200
@@ -67,7 +69,7 @@ class Search:
         self.last_cost = ring.seconds()
         self.spent += self.last_cost
         if order < ring.precision:
-            error = work.chance_of_false_zero(order) if order > self.at_least or order > 1 else 0.0
+            error = work.chance_of_false_zero(order) if order > 1 else 0.0
             return Contact(order, Evidence(f"along a random curve the first term has degree {order}", error))
         self.at_least = ring.precision
         work.budget.spend(self.last_cost)
@@ -126,7 +128,7 @@ class Search:
             return None
         # A line through the point may be special, with a chance that the degree of the equations bounds.
         method = "a random curve through the point is rational, and the equations vanish on it"
-        special = self.work.chance_of_false_zero(min(self._bezout(), 2**20))
+        special = field.chance_of_false_zero(min(self._bezout(), SPECIAL_DEGREE), 0)
         return self._at_random_points(on_curve, method, self.at_least, special)
 
     def _at_random_points(

@@ -9,7 +9,7 @@ from ..exact.linear import add_multiple
 from ..exact.numbers import Number
 from ..exact.truncated import Truncated, constant
 from ..models.spaces import Key, State
-from .frames import Frame
+from .frames import Frame, linear_form
 from .germs import Germ
 from .leading import leading_forms
 from .manifolds import Manifold, ambient
@@ -42,12 +42,7 @@ def discrepancy(first: Manifold, second: Manifold, order: int, work: Work) -> di
             add_multiple(difference, -difference[key], frame.basis[key])
         return difference
 
-    forms = leading_forms(frame, gap, order, work)
-    return {space.symbol(key): _divided(form, space.unit(key, point)) for key, form in forms.items()}
-
-
-def _divided(form: sympy.Expr, unit: sympy.Expr) -> sympy.Expr:
-    return form if unit == 1 else sympy.Add(*(term / unit for term in sympy.Add.make_args(form)))
+    return {space.symbol(key): form for key, form in leading_forms(frame, gap, order, work).items()}
 
 
 def _linear(first: Manifold, second: Manifold, work: Work) -> dict[sympy.Symbol, sympy.Expr]:
@@ -58,5 +53,5 @@ def _linear(first: Manifold, second: Manifold, work: Work) -> dict[sympy.Symbol,
         difference = dict(own.value_of(key))
         add_multiple(difference, -1, other.value_of(key))
         if difference:
-            forms[first.point.space.symbol(key)] = own.linear_form(difference)
+            forms[first.point.space.symbol(key)] = linear_form(difference, first.point, key)
     return forms

@@ -1,16 +1,16 @@
 """A manifold as a graph over its tangent space, in the coordinates that users see."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable
 from typing import Any
 
 import sympy
 
 from ..budget import Budget
 from ..exact.duals import dual_variables, gradient
-from ..exact.jets import jet_terms
 from ..exact.linear import Vector, combination, row_reduce, transposed
-from ..exact.numbers import QQ, Number
-from ..exact.polynomials import to_expression
+from ..exact.numbers import QQ, Number, Rational, times_root
+from ..exact.polynomials import Term
 from ..exact.truncated import Truncated
 from ..models import Point
 from ..models.spaces import Key, State
@@ -67,8 +67,31 @@ class Frame:
         return state
 
 
-def in_coordinates(jet: Number, keys: Sequence[Key], point: Point, degree: int | None = None) -> sympy.Expr:
-    """A jet in the tangent coordinates `keys`, or its terms of one degree, as a polynomial in their symbols."""
-    terms = [term for term in jet_terms(jet) if degree is None or sum(term[0].values()) == degree]
-    used = {index for powers, _ in terms for index in powers}
-    return to_expression(terms, {i: point.space.symbol(keys[i]) * point.space.unit(keys[i], point) for i in used})
+def in_coordinates(terms: Iterable[Term], keys: Any, point: Point, of: Key | None = None) -> sympy.Expr:
+    """Terms in the displacements of the coordinates `keys[i]`, as a polynomial in their symbols.
+
+    If the terms are the displacement of a coordinate, `of` names it, and the result is in that coordinate's units.
+    """
+    space = point.space
+    base = Rational(1) / (1 if of is None else space.unit_square(of, point))
+    return sympy.Add(
+        *(
+            times_root(
+                value,
+                math.prod((space.unit_square(keys[i], point) ** e for i, e in powers.items()), start=base),
+                *(space.symbol(keys[i]) ** e for i, e in powers.items()),
+            )
+            for powers, value in terms
+        )
+    )
+
+
+def linear_form(vector: Vector, point: Point, of: Key | None = None) -> sympy.Expr:
+    return in_coordinates((({i: 1}, x) for i, x in enumerate(vector.values())), list(vector), point, of)
+
+
+def as_direction(vector: Vector, point: Point, scaled_to: Key | None = None) -> dict[sympy.Symbol, sympy.Expr]:
+    """A displacement in the coordinates' own units, times the unit of one coordinate."""
+    space = point.space
+    base = Rational(1) * (1 if scaled_to is None else space.unit_square(scaled_to, point))
+    return {space.symbol(key): times_root(vector[key], base / space.unit_square(key, point)) for key in sorted(vector)}

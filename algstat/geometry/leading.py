@@ -22,7 +22,8 @@ from .frames import Frame, in_coordinates
 from .germs import Germ
 from .work import Work
 
-# Functions of a state, by name, given the germ's field and the zero of the state's ring.
+# Functions of a state, given the germ's field and the zero of the state's ring. Each is named by the coordinate whose
+# displacement it is, or by None.
 Functions = Callable[[State, Any, Truncated], Mapping[Any, Number]]
 
 LOW_ORDER = 3
@@ -100,4 +101,4 @@ class _Forms:
 def leading_forms(frame: Frame, functions: Functions, order: int, work: Work) -> dict[Any, sympy.Expr]:
     """The non-zero terms of degree `order` of functions that have no lower ones."""
     keys, forms = _Forms(frame, functions, order, work).find()
-    return {name: in_coordinates(forms[name], keys, frame.point) for name in sorted(forms)}
+    return {name: in_coordinates(jet_terms(forms[name]), keys, frame.point, name) for name in sorted(forms)}

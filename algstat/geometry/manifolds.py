@@ -129,7 +129,7 @@ def meet(first: Manifold, second: Manifold, work: Work) -> Meeting | Undecided:
     if not germ.remaining or not germ.dimension:
         why = "have independent gradients" if germ.dimension else "leave only the point"
         return clean(germ.dimension, Evidence(f"the equations of the two models, less those they share, {why}"))
-    search = Search(germ, equations, work)
+    search = Search(germ, equations, work, at_least=2)
     for _ in range(QUICK_STEPS):
         if contact := search.step():
             return Meeting(locus, germ.dimension, equations, contact)

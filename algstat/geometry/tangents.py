@@ -8,14 +8,14 @@ from typing import Any
 import sympy
 
 from ..answers import Answer, Evidence, Undecided
-from ..exact.linear import Vector, transposed
-from ..exact.numbers import Number, sign, to_sympy
+from ..exact.linear import Vector, row_reduce, transposed
+from ..exact.numbers import QQ, sign, times_root, to_exact, to_sympy
 from ..models import Model, Point
 from ..models.spaces import Key
 from ..notation.display import Displayed
 from ..notation.fragments import Equation, Fragment, Heading, Paragraph, Table
 from . import singular
-from .frames import Frame
+from .frames import Frame, as_direction, linear_form
 from .manifolds import Manifold, smooth_germ
 from .membership import locate
 from .work import Work, check_options
@@ -37,27 +37,23 @@ class TangentSpace(Displayed):
     """
 
     def __init__(
-        self,
-        point: Point,
-        rows: Mapping[Key, Vector],
-        evidence: Evidence,
-        *,
-        scaled: bool = True,
-        is_normal: bool = False,
+        self, point: Point, rows: Mapping[Key, Vector], evidence: Evidence, *, is_normal: bool = False
     ) -> None:
         self.point = point
         self.evidence = evidence
         self.is_normal = is_normal
+        # In reduced echelon form, and in the units of `Space.displacement`.
         self._rows = dict(rows)
-        # Whether the rows are rationals in the units of `Space.displacement`, or SymPy numbers in the coordinates'.
-        self._scaled = scaled
 
     @classmethod
     def spanned_by(
         cls, point: Point, directions: Iterable[Mapping[Any, Any]], evidence: Evidence | None = None
     ) -> "TangentSpace":
         """The span of directions, which map coordinates to exact numbers."""
-        vectors = [point.space.direction(direction, point) for direction in directions]
+        evidence = evidence or Evidence("the span of the given directions")
+        vectors = [_displacement(direction, point) for direction in directions]
+        if all(value.is_Rational for vector in vectors for value in vector.values()):
+            return cls(point, row_reduce([{k: to_exact(x) for k, x in v.items()} for v in vectors], QQ), evidence)
         keys = sorted({key for vector in vectors for key in vector})
         matrix = sympy.Matrix(len(vectors), len(keys), lambda i, j: vectors[i].get(keys[j], 0))
         reduced, pivots = matrix.rref(iszerofunc=lambda value: not sign(value))
@@ -65,34 +61,24 @@ class TangentSpace(Displayed):
             keys[pivot]: {key: sympy.radsimp(x) for key, x in zip(keys, reduced.row(i), strict=True) if sign(x)}
             for i, pivot in enumerate(pivots)
         }
-        return cls(point, rows, evidence or Evidence("the span of the given directions"), scaled=False)
+        return cls(point, rows, evidence)
 
     @cached_property
-    def _vectors(self) -> dict[Key, dict[Key, sympy.Expr]]:
-        """The rows in the coordinates' own units."""
-        if not self._scaled:
-            return self._rows
-        unit = {key: self.point.space.unit(key, self.point) for key in transposed(self._rows.items())}
-        return {p: {k: to_sympy(x) * unit[p] / unit[k] for k, x in row.items()} for p, row in self._rows.items()}
+    def _columns(self) -> dict[Key, Vector]:
+        return transposed(self._rows.items())
 
-    @cached_property
-    def _columns(self) -> dict[Key, dict[Key, sympy.Expr]]:
-        return transposed(self._vectors.items())
+    def _tied(self) -> Iterator[Key]:
+        return (key for key in self.point.space.keys() if key not in self._rows)
 
-    def _normals(self) -> Iterator[dict[Key, sympy.Expr]]:
-        """A basis of the orthogonal complement of the rows."""
-        for key in self.point.space.keys():
-            if key not in self._rows:
-                yield {key: sympy.S.One} | {pivot: -x for pivot, x in self._columns.get(key, {}).items()}
+    def _equation(self, key: Key) -> sympy.Expr:
+        """A coordinate less its value on the span of the rows."""
+        return linear_form({key: 1} | {pivot: -x for pivot, x in self.value_of(key).items()}, self.point, key)
 
-    def _named(self, vector: Mapping[Key, sympy.Expr]) -> dict[sympy.Symbol, sympy.Expr]:
-        return {self.point.space.symbol(key): value for key, value in sorted(vector.items())}
+    def _vector(self, pivot: Key) -> dict[sympy.Symbol, sympy.Expr]:
+        return as_direction(self._rows[pivot], self.point, pivot)
 
-    def linear_form(self, vector: Mapping[Key, sympy.Expr]) -> sympy.Expr:
-        return sympy.Add(*(value * symbol for symbol, value in self._named(vector).items()))
-
-    def value_of(self, key: Key) -> dict[Key, sympy.Expr]:
-        """A coordinate on the tangent space, as a combination of the free ones."""
+    def value_of(self, key: Key) -> Vector:
+        """A coordinate's displacement on the tangent space, as a combination of the free ones."""
         return self._columns.get(key, {})
 
     @property
@@ -106,20 +92,23 @@ class TangentSpace(Displayed):
 
     @property
     def free(self) -> tuple[sympy.Symbol, ...]:
-        space = self.point.space
-        return tuple(
-            map(space.symbol, (k for k in space.keys() if k not in self._rows) if self.is_normal else self._rows)
-        )
+        return tuple(map(self.point.space.symbol, self._tied() if self.is_normal else self._rows))
 
     @property
     def basis(self) -> list[dict[sympy.Symbol, sympy.Expr]]:
         """Directions that span the space, each without its zero coordinates."""
-        return list(map(self._named, self._normals() if self.is_normal else self._vectors.values()))
+        if not self.is_normal:
+            return list(map(self._vector, self._rows))
+        return [
+            {x: form.diff(x) for x in sorted(form.free_symbols, key=str)} for form in map(self._equation, self._tied())
+        ]
 
     @property
     def equations(self) -> list[sympy.Expr]:
         """Independent linear forms that vanish exactly on the space."""
-        return list(map(self.linear_form, self._vectors.values() if self.is_normal else self._normals()))
+        if not self.is_normal:
+            return list(map(self._equation, self._tied()))
+        return [sympy.Add(*(x * value for x, value in self._vector(pivot).items())) for pivot in self._rows]
 
     @property
     def description(self) -> sympy.Basic:
@@ -137,24 +126,30 @@ class TangentSpace(Displayed):
 
     def complement(self) -> "TangentSpace":
         """The orthogonal complement, for the plain inner product of the coordinates."""
-        return TangentSpace(self.point, self._rows, self.evidence, scaled=self._scaled, is_normal=not self.is_normal)
+        return TangentSpace(self.point, self._rows, self.evidence, is_normal=not self.is_normal)
 
     def contains(self, direction: Any) -> Answer:
         """Whether a direction, a sequence or a mapping whose missing coordinates are zero, lies in the space."""
-        vector = self.point.space.direction(direction, self.point)
-        for form in self._forms_that_involve(vector):
-            if sign(sympy.Add(*(value * vector[key] for key, value in form.items() if key in vector))):
-                equation = self.linear_form(form)
-                return Answer(
-                    False, Evidence(f"the direction fails {equation} = 0", self.evidence.error_bound), equation
-                )
-        return Answer(True, self.evidence)
+        if (failed := next(self._failed_equations(direction), None)) is None:
+            return Answer(True, self.evidence)
+        return Answer(
+            False, Evidence("the direction fails an equation of the space", self.evidence.error_bound), failed
+        )
 
-    def _forms_that_involve(self, vector: Mapping[Key, Number]) -> Iterable[dict[Key, sympy.Expr]]:
+    def _failed_equations(self, direction: Any) -> Iterator[sympy.Expr]:
+        space = self.point.space
         if self.is_normal:
-            return self._vectors.values()
-        keys = set(vector).union(*(self._rows[key] for key in vector if key in self._rows)) - self._rows.keys()
-        return ({key: sympy.S.One} | {pivot: -x for pivot, x in self.value_of(key).items()} for key in sorted(keys))
+            along = {space.symbol(key): value for key, value in space.direction(direction, self.point).items()}
+            yield from (
+                form for form in self.equations if sign(form.xreplace(dict.fromkeys(form.free_symbols, 0) | along))
+            )
+            return
+        moved = _displacement(direction, self.point)
+        pivots = moved.keys() & self._rows.keys()
+        for key in sorted(set(moved).union(*map(self._rows.__getitem__, pivots)) - self._rows.keys()):
+            terms = (to_sympy(x) * moved[pivot] for pivot, x in self.value_of(key).items() if pivot in pivots)
+            if sign(moved.get(key, 0) - sympy.Add(*terms)):
+                yield self._equation(key)
 
     def __contains__(self, direction: Any) -> bool:
         return bool(self.contains(direction))
@@ -181,13 +176,20 @@ class TangentSpace(Displayed):
         more = f" and {len(self._rows) - most:,} more" * (len(self._rows) > most)
         label = "orthogonal to the tangent space, on which these are free" if self.is_normal else "free"
         yield Table([(label, (*free, more))])
-        tied = sorted(transposed(self._rows.items()).keys() - self._rows.keys())
+        tied = sorted(self.support - self._rows.keys())
         if not self.is_normal:
-            yield from (Equation(space.symbol(key), self.linear_form(self.value_of(key))) for key in tied[:most])
+            yield from (
+                Equation(space.symbol(key), linear_form(self.value_of(key), self.point, key)) for key in tied[:most]
+            )
             if len(tied) > most:
                 yield Paragraph(f"... and {len(tied) - most:,} more equations.")
             if space.dimension > len(tied) + len(self._rows):
                 yield Paragraph("Every other coordinate is zero.")
+
+
+def _displacement(direction: Any, point: Point) -> dict[Key, sympy.Expr]:
+    read = point.space.direction(direction, point)
+    return {key: times_root(value, point.space.unit_square(key, point)) for key, value in read.items()}
 
 
 def tangent_space_of(manifold: Manifold, work: Work) -> TangentSpace:

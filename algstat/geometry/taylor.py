@@ -11,7 +11,7 @@ import sympy
 from ..answers import Evidence, Undecided
 from ..budget import DEFAULT_SECONDS
 from ..errors import ModelError, PointError
-from ..exact.jets import JetRing
+from ..exact.jets import JetRing, jet_terms
 from ..exact.numbers import NoSquareRoot, Number, sign, to_sympy
 from ..exact.polynomials import MAX_DEGREE, PolynomialRing, RationalFunction, evaluate
 from ..models import Model, Point, semialgebraic
@@ -169,8 +169,8 @@ class Expansion(Displayed):
             return order if isinstance(order, Undecided) else sympy.S.Zero
 
         def form(manifold: Manifold, work: Work) -> sympy.Expr:
-            functions = lambda state, *_: dict(enumerate(self._function(state)))  # noqa: E731
-            return leading_forms(self._frame(manifold, work), functions, int(order), work)[0]
+            frame = self._frame(manifold, work)
+            return leading_forms(frame, lambda state, *_: {None: self._function(state)[0]}, int(order), work)[None]
 
         return self._ask("leading", form)
 
@@ -191,7 +191,8 @@ class Expansion(Displayed):
             keys = list(frame.basis)
             ring = JetRing(len(keys), degree, work.budget)
             state = frame.exact_state({key: ring.linear(0, {i: 1}) for i, key in enumerate(keys)}, ring.linear(0, {}))
-            return in_coordinates(self._function(state)[0], keys, self.point, only)
+            terms = jet_terms(self._function(state)[0])
+            return in_coordinates((t for t in terms if only in (None, sum(t[0].values()))), keys, self.point)
 
         return self._ask("terms", expand)
 

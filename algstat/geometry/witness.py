@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import sympy
 
 from ..exact.linear import combination
-from ..exact.numbers import Number, to_sympy
+from ..exact.numbers import Number
 from ..exact.series import SeriesRing
 from ..models import Point
 from ..models.spaces import Key
-from .frames import Frame
+from .frames import Frame, as_direction
 from .germs import Germ
 from .manifolds import Meeting
 from .work import Work
@@ -46,5 +46,5 @@ def find_witness(
                 steps -= 1
                 fewer = {key: weight for key, weight in weights.items() if key not in keys[start : start + chunk]}
                 weights = fewer if is_witness(fewer) else weights
-    space, vector = point.space, combination(weights, frame.basis)
-    return {space.symbol(key): to_sympy(vector[key]) / space.unit(key, point) for key in sorted(vector)}
+    vector = combination(weights, frame.basis)
+    return as_direction(vector, point, min(weights))

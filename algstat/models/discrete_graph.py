@@ -1,14 +1,18 @@
 """The discrete model of a maximal ancestral graph, with any numbers of levels."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from ..graphs import Graph, Independence
 from .ancestral import AncestralModel
+from .base import Model
 from .blocks import Block, District, Potentials
+from .charts import Equations
+from .independence import all_residuals
 from .kernel_chart import KernelModel
 from .kernels import IntrinsicSets
 from .spaces import TableSpace
+from .statements import unsettled
 
 
 def cliques(graph: Graph, nodes: Sequence[str]) -> list[frozenset[str]]:
@@ -51,6 +55,15 @@ class DiscreteAncestralModel(KernelModel, AncestralModel):
         ordinary = IntrinsicSets(self.graph, self._lined, ordinary=True)
         directed = [statement for statement in ordinary.constraints if isinstance(statement, Independence)]
         return dict.fromkeys([*local_statements(self.graph, self._lined), *directed])
+
+    def equations_on(self, other: Model) -> Equations | None:
+        if not isinstance(other, KernelModel) or other.graph is None:
+            return super().equations_on(other)
+        # The statements follow an order of the nodes. In the other graph's order, most are the other's own.
+        reordered = Graph.from_edges(self.graph.edges, nodes=other.graph.topological_order())
+        return partial(
+            all_residuals, unsettled(DiscreteAncestralModel(self.space, reordered).statements, other.implies)
+        )
 
     def blocks(self) -> list[Block]:
         graph, lined = self.graph, self._lined

@@ -8,9 +8,10 @@ import sympy
 from graph_strategies import random_mag
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from oracles import Bare, common_point, numerical_order, random_discrete, random_gaussian, remarked
+from oracles import Bare, common_point, numerical_order, random_discrete, random_gaussian
 
 from algstat import Undecided, compare, discrete, gaussian, rho, taylor
+from benchmarks.inputs import remarked
 
 rngs = st.integers(0, 2**32).map(random.Random)
 
@@ -18,7 +19,7 @@ rngs = st.integers(0, 2**32).map(random.Random)
 def gaussian_pair(rng, n):
     if rng.random() < 0.6:
         mag = random_mag(rng, n, 0.45, 0.3)
-        a, b = gaussian(mag), gaussian(remarked(rng, mag))
+        a, b = gaussian(mag), gaussian(remarked(rng, mag, 2))
     else:
         a, b = random_gaussian(rng, n), random_gaussian(rng, n)
     return a, b, common_point(rng, a, b, gaussian) if rng.random() < 0.5 else None
@@ -27,7 +28,7 @@ def gaussian_pair(rng, n):
 def discrete_pair(rng, n):
     if rng.random() < 0.4:
         mag = random_mag(rng, n, 0.45, 0.3)
-        a, b = discrete(mag), discrete(remarked(rng, mag))
+        a, b = discrete(mag), discrete(remarked(rng, mag, 2))
     else:
         a, b = random_discrete(rng, n), random_discrete(rng, n)
     return a, b, common_point(rng, a, b, discrete) if rng.random() < 0.5 else None
@@ -69,7 +70,7 @@ def test_swapping_the_models_swaps_the_answers(rng):
 def test_relabelling_changes_nothing(rng):
     first = random_mag(rng, 5, 0.45, 0.3)
     second, names = (
-        remarked(rng, first),
+        remarked(rng, first, 2),
         dict(zip(first.nodes, rng.sample(["é", "S", "x_1", "M. Work", "E"], 5), strict=True)),
     )
     plain = compare(gaussian(first), gaussian(second))

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import sympy
-from oracles import discriminating_pair
 
 from algstat import (
     AlgstatError,
@@ -27,6 +26,7 @@ from algstat import (
     semialgebraic,
     taylor,
 )
+from benchmarks.inputs import discriminating_pair
 
 x, y, z = sympy.symbols("x y z")
 XYZ = ["X", "Y", "Z"]

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import sympy
 from graph_strategies import all_dags, all_mags
-from oracles import discriminating_pair, numerical_order, random_chain_graph, small_point
+from oracles import numerical_order, random_chain_graph, small_point
 
 from algstat import (
     Graph,
@@ -29,6 +29,7 @@ from algstat import (
     taylor,
 )
 from algstat.models.graphoid import subsets
+from benchmarks.inputs import discriminating_pair
 
 XYZ = ["X", "Y", "Z"]
 COLLIDER, CHAIN = "X -> Z <- Y", "X -> Z -> Y"
@@ -75,7 +76,7 @@ def test_theorem_3_1():
 
 
 def test_theorem_3_1_needs_independence_within_the_models():
-    x, y, z = coordinates = sympy.symbols("x y z")
+    x, _, z = coordinates = sympy.symbols("x y z")
     a, b, *submodels = (semialgebraic([equation], coordinates) for equation in (z, z - x, x, x + z))
     assert compare(a, b).order == 1
     failed = near_equivalence_criterion(a, b, submodels).failed

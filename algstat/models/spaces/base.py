@@ -10,7 +10,7 @@ import numpy as np
 import sympy
 
 from ...errors import PointError
-from ...exact.numbers import Number, Rational, to_exact, to_float, to_sympy
+from ...exact.numbers import Number, Rational, times_root, to_exact, to_float, to_sympy
 from ...notation.display import Displayed
 from ...notation.fragments import Fragment, Heading, Paragraph, Table
 
@@ -82,11 +82,14 @@ class Space(ABC):
 
     @abstractmethod
     def displacement(self, state: State) -> dict[Key, Number]:
-        """How far a state over a truncated ring has moved from its constant part, times `unit`, less the zeros."""
+        """How far a state over a truncated ring has moved from its constant part, times the unit, less the zeros."""
+
+    def unit_square(self, key: Key, point: "Point") -> Number:
+        """The square of a coordinate's unit in `displacement`. The unit keeps that rational at a rational point."""
+        return 1
 
     def unit(self, key: Key, point: "Point") -> sympy.Expr:
-        """The size of one unit of a coordinate in `displacement`, which keeps that rational at a rational point."""
-        return sympy.S.One
+        return times_root(1, self.unit_square(key, point))
 
     @abstractmethod
     def parameters(self, state: State) -> list[Number]:

@@ -14,7 +14,7 @@ import sympy
 
 from ...errors import PointError
 from ...exact.linear import Elimination
-from ...exact.numbers import NoSquareRoot, Number, Rational, field_sqrt, to_exact, to_float, to_sympy
+from ...exact.numbers import NoSquareRoot, Number, Rational, field_sqrt, to_exact, to_float
 from ...exact.truncated import constant, sqrt, sqrt_ratio
 from ...notation.symbols import Coordinate, rho
 from .base import ROUNDING, Key, Point, Space, State, as_array, converted, listed, objects
@@ -123,10 +123,9 @@ class CorrelationSpace(Space):
         covariances = self._at_constant_variances(state)
         return {key: moved for key, value in covariances.items() if (moved := value - constant(value))}
 
-    def unit(self, key: Key, point: Point) -> sympy.Expr:
+    def unit_square(self, key: Key, point: Point) -> Number:
         u, v = (self.variables[index] for index in key)
-        product = point.state[u][u] * point.state[v][v]
-        return sympy.S.One if product == 1 else sympy.sqrt(to_sympy(product))
+        return point.state[u][u] * point.state[v][v] if point.is_rational else 1
 
     def parameters(self, state: State) -> list[Number]:
         covariances = self._at_constant_variances(state)

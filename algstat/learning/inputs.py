@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import DataError, LimitError, ModelError
 from ..graphs import Graph, as_graph
 from ..graphs.names import listed
-from ..inference.data import _count_column, _refuse_unnamed_counts, gaussian_sample, is_frame, loaded, table_sample
+from ..inference.data import gaussian_sample, is_frame, loaded, table_sample
 from ..inference.data_files import Covariance
 from ..inference.samples import GaussianSample, Sample, TableSample
 from ..models import Model
@@ -50,30 +50,20 @@ def _is_unlabelled(data: Any) -> bool:
 
 def read_table(data: Any, counts: Any, variables: Iterable[Any] | None) -> TableSample:
     """Discrete data, with the levels that they show. `variables` names the axes of an array, or picks columns."""
-    data, names = loaded(data), None if variables is None else variable_order((), variables)[0]
-    if names and is_frame(data):
-        column = _count_column(data, counts, names)
-        if column is None and counts is None:
-            _refuse_unnamed_counts(data, names)
-        counts = column or False
-        data = data.loc[:, [str(label) in (*names, counts) for label in data.columns]]
-    sample = table_sample(None, data, counts=counts)
-    levels, rows = dict(sample.levels), sample.rows
+    names = None if variables is None else variable_order((), variables)[0]
+    sample = table_sample(None, data, counts=counts, variables=None if _is_unlabelled(data) else names)
+    levels = dict(sample.levels)
     if names and _is_unlabelled(counts if data is None else data):
         if len(names) != len(levels):
             raise DataError(f"The array has {len(levels)} variables, not the {len(names)} named: {listed(names)}.")
         levels = dict(zip(names, levels.values(), strict=True))
-    elif names:
-        if missing := [name for name in names if name not in levels]:
-            raise DataError(f"The data lack the variables {listed(missing)}.")
-        levels, rows = {name: levels[name] for name in names}, rows[:, [list(levels).index(name) for name in names]]
     if len(levels) < 2:
         raise DataError("The data must have at least two variables.")
     if many := [name for name, count in levels.items() if count > MAX_LEVELS]:
         raise LimitError(f"{listed(many)} has over {MAX_LEVELS} levels. This needs discrete data: group the values.")
     if sample.n > MAX_OBSERVATIONS:
         raise LimitError(f"The counts sum to {sample.n:g}, and the limit is {MAX_OBSERVATIONS:g}.")
-    return TableSample(levels, rows, sample.counts)
+    return TableSample(levels, sample.rows, sample.counts)
 
 
 def without_empty_levels(sample: TableSample) -> TableSample:

@@ -41,7 +41,7 @@ def plot_lasso_path(path: LassoPath | LearnedNetwork, ax: "Axes | None" = None) 
     ax.set(xscale="log", xlabel="penalty", ylabel="size of the interaction")
     ax.xaxis.set_inverted(True)
     if named := ax.get_lines()[: min(len(path.sizes), len(COLOURS))]:
-        ax.legend(named, [str(line.get_label()) for line in named], frameon=False, loc="upper left")
+        ax.legend(named, [str(line.get_label()) for line in named], frameon=False, fontsize="small")
     return ax
 
 

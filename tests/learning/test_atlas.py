@@ -103,7 +103,7 @@ def test_the_result_is_the_same_on_two_workers_and_after_pickling():
     from joblib import parallel_config
 
     with parallel_config("threading"):
-        parallel = pickle.loads(pickle.dumps(atlas(4, "mag", workers=2)))
+        parallel = pickle.loads(pickle.dumps(atlas(4, "mag", n_jobs=2)))
     assert parallel.to_frame().equals(built(4, "mag").to_frame())
 
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from algstat import DataError, Graph, GraphError, Undecided, as_graph, audit, gaussian, report
+from algstat import DataError, Graph, GraphError, as_graph, audit, gaussian, report
 from algstat.inference.data import gaussian_sample, table_sample
 from algstat.learning.auditing import triples
 from algstat.learning.auditing.marks import Setting, deduce
@@ -33,8 +33,8 @@ BLAU = pd.DataFrame(
 TIERS = [["V", "X"], ["U"], ["W", "Y"]]
 
 
-def covariance_of(graph, weight=0.5):
-    weights = {str(edge): weight * (1 - 0.07 * i) for i, edge in enumerate(graph.edges)}
+def covariance_of(graph, weight=0.5, decline=0.07):
+    weights = {str(edge): weight * (1 - decline * i) for i, edge in enumerate(graph.edges)}
     point = gaussian(graph).point(weights)
     return pd.DataFrame(np.array(point, float), point.variables, point.variables)
 
@@ -139,7 +139,7 @@ def test_a_hidden_cause_conflicts_among_dags_and_is_found_among_mags():
 )
 def test_a_graph_with_no_member_is_audited(text):
     truth = Graph("b <- a -> c; b -> d <- c")
-    found = audit(Graph(text), covariance=covariance_of(truth, 0.25), n=20_000, kind="dag")
+    found = audit(Graph(text), covariance=covariance_of(truth, 0.9, 0.22), n=5000, kind="dag")
     assert found.graph == truth.cpdag() and len(found.marks) == 8
 
 
@@ -164,7 +164,7 @@ def test_too_many_separators_leave_marks_undecided_until_their_size_is_bounded(m
     truth = Graph("1 -> 2 -> 3 -> 4 <- 5 <- 6 <- 7 <- 1")
     arguments = {"covariance": covariance_of(truth, 0.9), "n": 10**6, "kind": "mag"}
     assert not audit(truth, **arguments).counts["supported"]
-    assert isinstance(audit(truth, **arguments).skeleton_fits, Undecided) or audit(truth, **arguments).tests[0].note
+    assert audit(truth, **arguments).tests[0].note == "too many possible separators"
     monkeypatch.setattr(triples, "MAX_SEPARATORS", 16)
     assert audit(truth, separator_size=2, **arguments).graph == truth.pag()
 
@@ -175,7 +175,7 @@ def test_discrete_data(effect, n):
     counts = sampled(network_table(truth, rng, effect), n, rng)
     found = audit("a -> c -> b; c -> d", counts=counts, variables=truth.nodes)
     assert found.mark("c", "b").status == "contradicted"
-    assert set(edge for edge in found.graph.edges if edge.arrow == "->") <= set(truth.edges)
+    assert {edge for edge in found.graph.edges if edge.arrow == "->"} <= set(truth.edges)
 
 
 def simulated(rng, n, weight):

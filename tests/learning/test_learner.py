@@ -182,3 +182,10 @@ def test_theorem_7_1_for_autoregressions():
     models = [arma(p, 0, lags=4) for p in (1, 2, 3)]
     learned = learn_model(models, estimate=[0.1, 0.09, 0.02, 0.01], n=3000)
     assert learned.model is models[1] and isinstance(learned.fits, Undecided)
+
+
+@pytest.mark.parametrize("kind", ["dag", "mag"])
+def test_a_rejected_graph_gains_edges_until_it_fits(kind):
+    counts = np.random.default_rng(6).poisson(100, (2, 2, 2, 2, 2))
+    strict, lenient = (learn_network(counts=counts, kind=kind, alpha=alpha) for alpha in (0.999, 1e-6))
+    assert strict.fits and len(strict.graph.edges) > len(lenient.graph.edges)

@@ -76,6 +76,13 @@ def test_sample_sizes_agree_with_distinguish_where_effects_are_weak():
     assert found[:2].to_frame(power=0.8).n_for_power[0] == found[0].distinguish().sample_size(power=0.8)
 
 
+def test_sample_sizes_allow_for_a_rival_with_more_parameters():
+    model = discrete("1 -> 2 -> 3", levels=3)
+    truth = model.fit(counts=np.random.default_rng(2).integers(80, 100, (3, 3, 3))).point
+    (rival,) = (rival for rival in rivals(model, truth=truth) if rival.overlap)
+    assert rival.sample_size == pytest.approx(rival.distinguish().sample_size(accuracy=0.95), rel=0.1)
+
+
 def test_no_sample_separates_a_rival_that_holds_the_truth():
     found = rivals("a -> b <- c", truth={"a -> b": 0.5})
     assert [rival.sample_size == math.inf for rival in found] == [True, True, False]
@@ -87,7 +94,7 @@ def test_with_data_the_fit_is_the_truth():
     found = pickle.loads(pickle.dumps(rivals(dag, counts=counts, variables=dag.nodes)))
     expected = rivals(discrete(dag, variables=dag.nodes), truth=found.fit.point)
     assert found.to_frame().kl.tolist() == pytest.approx(expected.to_frame().kl.tolist())
-    assert [rival.sample_size > 2000 for rival in found] == [i < len(found.unresolved) for i in range(len(found))]
+    assert list(found.unresolved) == [rival for rival in found if rival.sample_size > 2000]
     assert 0 < len(found.unresolved) < len(found) and "sample size" in report(found).latex()
 
 

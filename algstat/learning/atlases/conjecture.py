@@ -14,11 +14,11 @@ import sympy
 
 from ...exact.polynomials import PolynomialRing, determinant
 from ...graphs import Graph
+from ...inference.tasks import run_tasks
 from ...notation.display import Displayed
 from ...notation.fragments import Equation, Fragment, Heading, Paragraph, Picture
 from ...notation.symbols import rho
 from ..inputs import one_of
-from ..tasks import run_tasks
 from .classes import Classes, orbits_on, skeletons
 
 # z3's own count of work, so that the answer does not depend on the machine.
@@ -152,7 +152,7 @@ def _pairs(nodes: int) -> list[tuple[Graph, Graph]]:
     ]
 
 
-def search_conjecture(nodes: int = 4, *, workers: int | None = None) -> ConjectureSearch:
+def search_conjecture(nodes: int = 4, *, n_jobs: int | None = None) -> ConjectureSearch:
     """Look for Gaussian MAG models with different adjacencies that are 1-equivalent at some point.
 
     The search is exhaustive and exact, over all classes, undirected edges included, and all positive definite
@@ -163,7 +163,7 @@ def search_conjecture(nodes: int = 4, *, workers: int | None = None) -> Conjectu
     """
     one_of("nodes", nodes, 3, 4)
     pairs = _pairs(nodes)
-    results = run_tasks(tangent_point, pairs, "pairs", workers)
+    results = run_tasks(tangent_point, pairs, "pairs", n_jobs)
     found = tuple(result for result in results if isinstance(result, Counterexample))
     return ConjectureSearch(
         nodes, len(pairs), found, tuple(pair for pair, result in zip(pairs, results, strict=True) if result is False)

@@ -12,10 +12,10 @@ from ...answers import Answer, Evidence, Undecided
 from ...errors import LimitError, ModelError
 from ...geometry import compare
 from ...graphs import Graph
+from ...inference.tasks import run_tasks
 from ...models import gaussian
 from ...notation.display import Displayed
 from ...notation.fragments import Fragment, Heading, Paragraph, Plot, Table
-from ..tasks import run_tasks
 from .classes import Classes, orbits_on, skeletons
 from .overlaps import OPEN, OVERLAP, Overlaps
 
@@ -163,19 +163,19 @@ def _orders(pairs: list[tuple[Graph, Graph]]) -> list[int]:
     return [int(compare(gaussian(a), gaussian(b)).order) for a, b in pairs]
 
 
-def _all_orders(classes: Classes, first: np.ndarray, second: np.ndarray, workers: int | None) -> np.ndarray:
+def _all_orders(classes: Classes, first: np.ndarray, second: np.ndarray, n_jobs: int | None) -> np.ndarray:
     """Gaussian tangent spaces are given by the skeleton, and the quadratic terms by the unshielded colliders."""
     orders = 1 + classes.same_skeleton(first, second).astype(np.int8)
     near = np.flatnonzero(orders == 2)
     if len(nearer := near[classes.same_colliders(first[near], second[near])]):
         pairs = [(classes.member(first[row]), classes.member(second[row])) for row in nearer]
         tasks = [(pairs[start : start + 32],) for start in range(0, len(pairs), 32)]
-        orders[nearer] = np.concatenate(run_tasks(_orders, tasks, "orders", workers))
+        orders[nearer] = np.concatenate(run_tasks(_orders, tasks, "orders", n_jobs))
     return orders
 
 
 def _all_overlaps(
-    classes: Classes, family: str, first: np.ndarray, second: np.ndarray, workers: int | None
+    classes: Classes, family: str, first: np.ndarray, second: np.ndarray, n_jobs: int | None
 ) -> np.ndarray:
     tests = Overlaps(classes.n, family)
     used = np.zeros(len(classes), bool)
@@ -186,15 +186,15 @@ def _all_overlaps(
     if len(left := np.flatnonzero(verdicts == OPEN)):
         distinct, inverse = tests.intersections(holds[first[left]] | holds[second[left]])
         tasks = [(distinct[start : start + _PAIRS_IN_A_TASK],) for start in range(0, len(distinct), _PAIRS_IN_A_TASK)]
-        verdicts[left] = np.concatenate(run_tasks(tests.settle, tasks, "overlaps", workers))[inverse]
+        verdicts[left] = np.concatenate(run_tasks(tests.settle, tasks, "overlaps", n_jobs))[inverse]
     return verdicts
 
 
-def atlas(nodes: int, kind: str = "dag", *, family: str = "gaussian", workers: int | None = None) -> Atlas:
+def atlas(nodes: int, kind: str = "dag", *, family: str = "gaussian", n_jobs: int | None = None) -> Atlas:
     """All Markov equivalence classes of DAGs or MAGs on some nodes, with the order and overlap of each pair.
 
     `kind` is `"dag"`, or `"mag"` for MAGs with no undirected edge; `family` is `"gaussian"` or `"binary"`. Models are
-    compared at complete independence. `workers` is joblib's `n_jobs`, and does not change the result.
+    compared at complete independence. `n_jobs` is joblib's, and does not change the result.
 
     >>> atlas(3, "dag")
     Atlas of Gaussian DAG models on 3 nodes
@@ -210,12 +210,12 @@ def atlas(nodes: int, kind: str = "dag", *, family: str = "gaussian", workers: i
     if nodes > MAX_NODES[kind]:
         raise LimitError(f"An atlas of {kind.upper()}s has at most {MAX_NODES[kind]} nodes.")
     nodes = int(nodes)
-    found = run_tasks(orbits_on, [(nodes, skeleton, kind) for skeleton in skeletons(nodes)], "classes", workers)
+    found = run_tasks(orbits_on, [(nodes, skeleton, kind) for skeleton in skeletons(nodes)], "classes", n_jobs)
     classes = Classes(nodes, kind, [orbit for orbits in found for orbit in orbits])
     rows = [classes.pairs_with(orbit, nodes > MAX_NODES_FOR_ALL_PAIRS) for orbit in range(len(classes.sizes))]
     second, counts = map(np.concatenate, zip(*rows, strict=True))
     first = np.repeat(classes.starts, [len(others) for others, _ in rows])
     # No two binary models have the same tangent space (Evans, theorem 4.5).
-    orders = _all_orders(classes, first, second, workers) if family == "gaussian" else np.ones(len(first), np.int8)
-    overlaps = _all_overlaps(classes, family, first, second, workers)
+    orders = _all_orders(classes, first, second, n_jobs) if family == "gaussian" else np.ones(len(first), np.int8)
+    overlaps = _all_overlaps(classes, family, first, second, n_jobs)
     return Atlas(nodes, kind, family, classes, first, second, counts, orders, overlaps)

@@ -24,6 +24,8 @@ from .separators import Separators
 # The most candidates for the separator of one pair.
 MAX_SEPARATORS = 4_096
 NO_SEPARATOR = "no separator fits"
+# In a larger table the angles between two models take seconds to find, and a separator's own test stands in.
+_MOST_CELLS = 256
 
 Given = frozenset[str]
 
@@ -88,10 +90,15 @@ class Tester:
 
     def _against(self, triple: Triple, given: Given, level: float) -> tuple[float, float]:
         """The statistic and the p-value against a separator, where its rival differs in the middle node."""
+        x, b, y = triple
+        (deviance, p_value), (other, _) = self.fits(x, y, (given, given ^ {b})).values()
+        if deviance <= other:
+            return deviance - other, 1.0
         if (triple, given) not in self._selections:
-            sample, models = _reduced(self.sample, triple, self._in_order(given - {triple[1]}))
-            null, rival = models[triple[1] not in given], models[triple[1] in given]
-            result = select(rival, null, sample, alpha=level)
+            sample, models = _reduced(self.sample, triple, self._in_order(given - {b}))
+            if isinstance(sample, TableSample) and math.prod(sample.levels.values()) > _MOST_CELLS:
+                return deviance - other, p_value
+            result = select(models[b in given], models[b not in given], sample, alpha=level)
             self._selections[triple, given] = result.statistic, result.p_values[1]
         return self._selections[triple, given]
 

@@ -15,10 +15,10 @@ from scipy.special import ndtr, ndtri
 from ...errors import DataError, ModelError
 from ...graphs.names import as_names, listed
 from ...inference.data import COLLINEAR, as_floats, is_frame, loaded, numeric_columns
+from ...inference.tasks import run_tasks
 from ...notation.display import Displayed
 from ...notation.fragments import Fragment, Heading, Paragraph, Table
 from ..inputs import one_of, whole, within
-from ..tasks import run_tasks
 
 if TYPE_CHECKING:
     import pandas
@@ -207,7 +207,7 @@ def selection_bias(
     on_outcome: Sequence[float] = (0.3,),
     replicates: int = 200,
     seed: int = 0,
-    workers: int | None = None,
+    n_jobs: int | None = None,
 ) -> SelectionBias:
     """Simulate the bias of single and of double selection, for a treatment with no effect.
 
@@ -226,7 +226,7 @@ def selection_bias(
     seeds = np.random.SeedSequence(whole("seed", seed, 0)).spawn(whole("replicates", replicates, 2))
     batches = (seeds[start : start + _REPLICATES_IN_A_TASK] for start in range(0, replicates, _REPLICATES_IN_A_TASK))
     tasks = [(whole("n", n, 10), weights, batch) for batch in batches]
-    estimates, errors = np.concatenate(run_tasks(_simulate, tasks, "replicates", workers)).transpose(2, 1, 0)
+    estimates, errors = np.concatenate(run_tasks(_simulate, tasks, "replicates", n_jobs)).transpose(2, 1, 0)
     columns = (
         estimates.mean(axis=1),
         estimates.std(axis=1, ddof=1) / math.sqrt(replicates),

@@ -60,5 +60,10 @@ class Change:
         )
         return first, second
 
-    def __str__(self) -> str:
-        return "; ".join(map(str, self.new)) if self.new else f"without {self.old[0]}"
+    def description(self, original: Graph) -> str:
+        """The change, with the edges beside it in which the member differs from the `original`."""
+        ends = {end for u, _, v in self.old for end in (u, v)}
+        beside = [edge for edge in self.member.edges if edge.u in ends or edge.v in ends]
+        context = "; ".join(str(edge) for edge in beside if edge not in self.old and edge not in original.edges)
+        text = "; ".join(map(str, self.new)) if self.new else f"without {self.old[0]}"
+        return f"{text} (with {context})" if context else text

@@ -4,10 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
-from scipy.special import ndtri
+import numpy as np
+from scipy.optimize import brentq
 from tqdm.auto import tqdm
 
 from ...answers import Undecided
@@ -16,6 +17,7 @@ from ...geometry import compare
 from ...graphs import Graph
 from ...inference import Distinction, Fit
 from ...inference.divergences import member
+from ...inference.laws import LimitLaw
 from ...models import Model, Point, discrete, gaussian
 from ...models.spaces import Space, TableSpace
 from ...notation.display import Displayed
@@ -44,13 +46,14 @@ class Rival(Displayed):
     overlap: bool | Undecided
     kl: float | None
     sample_size: float | None
+    _original: Graph
     _change: Change
     _truth: Truth | None
 
     @property
     def change(self) -> str:
-        """The new edges, or the one removed."""
-        return str(self._change)
+        """The new edges, or the one removed; in brackets, the edges beside them where `source` is not as given."""
+        return self._change.description(self._original)
 
     @property
     def source(self) -> Graph:
@@ -106,7 +109,7 @@ class Rivals(Displayed, Sequence[Rival]):
         """The rivals whose sample size exceeds that of the data."""
         if self.fit is None:
             raise ModelError("Only data have a sample size: call rivals with data.")
-        return self[: sum((rival.sample_size or 0) > self.fit.n for rival in self._rivals)]
+        return replace(self, _rivals=tuple(rival for rival in self._rivals if (rival.sample_size or 0) > self.fit.n))
 
     def to_frame(self, *, power: float | None = None, alpha: float = 0.05) -> "pandas.DataFrame":
         """A row for each rival. `power` adds the n at which `select` rejects it, which is slow: slice first."""
@@ -119,7 +122,7 @@ class Rivals(Displayed, Sequence[Rival]):
         return frame
 
     def fragments(self, brief: bool) -> Iterator[Fragment]:
-        yield Heading(f"{len(self):,} rivals among {self.kind.upper()}s")
+        yield Heading(f"{len(self):,} rival{'s' * (len(self) != 1)} among {self.kind.upper()}s")
         if not self._rivals:
             return
         orders = Counter(_cell(rival.order) for rival in self._rivals)
@@ -127,9 +130,10 @@ class Rivals(Displayed, Sequence[Rival]):
         if self._rivals[0].kl is not None:
             yield Paragraph(f"Sample sizes are for an accuracy of {self.accuracy:g}.")
         if self.fit is not None:
+            doubt = f", which fits poorly (p = {self.fit.p_value:.2g})" * (self.fit.p_value < 0.05)
             yield Paragraph(
-                f"The truth is the fitted model (p = {self.fit.p_value:.2g}). "
-                f"{len(self.unresolved):,} rivals need more than the {self.fit.n:,.0f} observations at hand."
+                f"The truth is the fitted model{doubt}. "
+                f"Rivals that need more than the {self.fit.n:,.0f} observations at hand: {len(self.unresolved):,}."
             )
         shown = [rival._cells() for rival in self._rivals[: _SHOWN if brief else _REPORTED]]
         yield Table([list(cells.values()) for cells in shown], list(shown[0]))
@@ -145,6 +149,13 @@ def _contact(change: Change, space: Space) -> tuple[Any, Any]:
         return 1 if isinstance(space, TableSpace) else 2, True
     comparison = compare(model_in(space, change.member), model_in(space, change.result()))
     return comparison.order, comparison.overlap
+
+
+@cache
+def _expected_gap(accuracy: float, surplus: int) -> float:
+    """The 2 n KL at which the truth has the lower deviance, where the models are tangent but for `surplus` axes."""
+    law = LimitLaw(np.zeros(1), np.ones(1), -surplus)
+    return float(brentq(lambda gap: 1 - law.scaled(gap).cdf(0) - accuracy, 1e-20, 1e3 + 10 * surplus))
 
 
 def _rank(rival: Rival) -> tuple[Any, ...]:
@@ -193,7 +204,7 @@ def rivals(
 
     `model` is a DAG, a MAG, a class of them, or their Gaussian or discrete model. Alone, its rivals are ranked by order
     and overlap. With `truth` (a point, or parameters) or with data (whose fit is then the truth), they are ranked by KL
-    divergence, each with the sample size at which the truth beats the rival's nearest distribution with probability
+    divergence, each with the sample size at which the true model has the lower deviance with probability
     `accuracy`. `kind="mag"` gives a DAG rivals with hidden causes. `changes=1` changes one edge at a time, and
     `whole_class=False` only the graph given. `family` and `variables` are as for `audit`.
 
@@ -209,7 +220,7 @@ def rivals(
     one_of("kind", kind, None, "dag", "mag")
     one_of("changes", changes, 1, 2)
     one_of("family", family, None, "gaussian", "discrete")
-    scale = 2 * float(ndtri(within("accuracy", accuracy, 0.5, 1))) ** 2
+    accuracy = within("accuracy", accuracy, 0.5, 1)
     graph, own_family = graph_and_family(model)
     given = {"data": data, "covariance": covariance, "n": n, "counts": counts}
     has_data = any(value is not None for value in given.values())
@@ -223,7 +234,9 @@ def rivals(
     known = Truth(fit.point) if fit else None if truth is None else Truth(_true_point(model, truth))
     neighbours, found = (DagNeighbours if kind == "dag" else MagNeighbours)(start, changes, whole_class), []
     for change in tqdm(neighbours, "rivals", leave=False, delay=2):
-        kl = None if known is None else known.divergence(change, kind == "dag")
-        size = None if kl is None else math.ceil(scale / kl) if kl else math.inf
-        found.append(Rival(*_contact(change, model.space), kl, size, change, known))
+        kl = size = None
+        if known is not None:
+            kl = known.divergence(change, kind == "dag")
+            size = math.ceil(_expected_gap(accuracy, known.surplus(change)) / (2 * kl)) if kl else math.inf
+        found.append(Rival(*_contact(change, model.space), kl, size, start, change, known))
     return Rivals(graph, kind, accuracy, fit, tuple(sorted(found, key=_rank)))

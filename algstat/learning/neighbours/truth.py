@@ -61,6 +61,13 @@ class Truth:
             return distinguish(own, rival, Point(own.space, Distribution.of_table(own.variables, margin)))
         return distinguish(own, rival, margin)
 
+    def surplus(self, change: Change) -> int:
+        """How many more parameters the rival has, if it has more. Only a discrete one can."""
+        if not (isinstance(self.point.space, TableSpace) and change.new):
+            return 0
+        own, rival = (int(model_in(self.point.space, graph).dimension) for graph in change.reduced())
+        return max(rival - own, 0)
+
     def divergence(self, change: Change, between_dags: bool) -> float:
         """The least KL divergence to the rival. Between DAGs it is the gain in the nodes' conditional entropies."""
         if between_dags:

@@ -16,7 +16,7 @@ from ..inputs import one_of, read_table, within, without_empty_levels
 from ..lassos.loglinear import LassoFit, LassoPath, Problem, fixed_penalty
 from .decoding import Pattern, class_of, conflicts, nearest_dag, nearest_mag
 from .scores import Scores
-from .search import best_dag, climb
+from .search import best_dag, climb, in_order
 
 # The search among DAGs is exhaustive while all the margins of the table together have at most this many cells.
 MAX_MARGINAL_CELLS = 3**14
@@ -99,6 +99,12 @@ def _repaired(start: Graph, scores: Scores, kind: str) -> Graph:
     return max((climb(graph, scores, kind) for graph in dict.fromkeys((start, best))), key=scores)
 
 
+def _widened(mag: Graph, rejected: Independence) -> Iterator[Graph]:
+    """The MAGs with an arrow more, from a node that was wrongly separated from a later one."""
+    for other in rejected.right:
+        yield in_order([*mag.edges, (other, "->", rejected.left[0])], mag.nodes).to_mag()
+
+
 def learn_network(
     data: Any = None,
     kind: str = "dag",
@@ -114,8 +120,8 @@ def learn_network(
 
     By default each pattern on the lasso's path is decoded, and the graph with the most evidence is repaired by a
     search, which is exhaustive among DAGs on up to 14 binary variables. `delta=` or `penalty=` gives the paper's
-    method: one penalty n^delta, and no repair unless `repair=True`. Either way the result is tested at level `alpha`,
-    and a warning says if it does not fit. That does not make each arrow certain: `audit` says which are.
+    method: one penalty n^delta, and no repair unless `repair=True`. The result is tested at level `alpha`. A repair
+    adds edges until it fits; without one, a warning says if it does not. `audit` says which arrows are certain.
 
     >>> xor = [[[400, 100], [100, 400]], [[100, 400], [400, 100]]]
     >>> learned = learn_network(counts=xor, variables=["a", "b", "c"])
@@ -146,11 +152,9 @@ def learn_network(
     decoded, lasso = max(decodings, key=lambda pair: scores.by_prior_size(pair[0]).max())
     scores.calibrate(decoded)
     member = _repaired(decoded, scores, kind) if repair else decoded
-    if not (check := _check(member, sample, alpha)):
-        advice = (
-            "Leave out penalty=, delta= and repair= to have it repaired."
-            if not repair
-            else "Try kind='mag'." * (kind == "dag")
-        )
-        warnings.warn(f"The learned graph does not fit: {check.evidence.method}. {advice}".strip(), stacklevel=2)
+    while not (check := _check(member, sample, alpha)) and repair:
+        member = max(_widened(member, check.witness), key=scores)
+    if not check:
+        advice = "Leave out penalty=, delta= and repair= to have it repaired."
+        warnings.warn(f"The learned graph does not fit: {check.evidence.method}. {advice}", stacklevel=2)
     return LearnedNetwork(class_of(member, kind), member, check, decoded, lasso, LassoPath(tuple(fits)))

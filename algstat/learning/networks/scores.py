@@ -116,4 +116,6 @@ class Scores:
         counts = Kronecker([np.vstack([np.ones(k), np.eye(k)]) for k in shape])(self.counts.T)
         prior = self.prior_sizes[self._chosen] * outer([np.append(1, shares) for shares in self.shares[::-1]])
         by_margin = Kronecker([np.array([np.arange(k + 1) == 0, np.arange(k + 1) > 0], float) for k in shape])
-        return by_margin(gammaln(prior + counts) - gammaln(prior))
+        seen = np.flatnonzero(counts)
+        counts[seen] = gammaln(prior[seen] + counts[seen]) - gammaln(prior[seen])
+        return by_margin(counts)

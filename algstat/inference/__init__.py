@@ -8,6 +8,7 @@ from .power import Distinction, distinguish
 from .sampling import sample
 from .selection import Selection, select
 from .simulation import Simulation
+from .slides import Study, likelihood_ratio, regression_study, weak_strong_study, weak_weak_study, wishart_study
 
 __all__ = [
     "Covariance",
@@ -17,15 +18,21 @@ __all__ = [
     "LocalLaw",
     "Selection",
     "Simulation",
+    "Study",
     "distinguish",
     "envelope",
     "fisher_information",
     "fit",
     "hellinger",
     "kl_divergence",
+    "likelihood_ratio",
     "read_data",
+    "regression_study",
     "sample",
     "select",
     "weak_strong_law",
+    "weak_strong_study",
     "weak_weak_law",
+    "weak_weak_study",
+    "wishart_study",
 ]

@@ -7,6 +7,7 @@ variables: a term of the precision matrix, or a conditional table. A *score* is 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -22,12 +23,13 @@ EXACT_MULTINOMIAL = 1e13
 
 def cholesky(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Lower roots, and which matrices are positive definite. The others get the identity."""
-    valid = np.isfinite(matrices).all((1, 2))
     try:
-        if valid.all():
-            return np.linalg.cholesky(matrices), valid
+        roots = np.linalg.cholesky(matrices)
+        if math.isfinite(roots.sum()):
+            return roots, np.ones(len(roots), bool)
     except np.linalg.LinAlgError:
         pass
+    valid = np.isfinite(matrices).all((1, 2))
     identity = np.eye(matrices.shape[1])
     diagonal = matrices.diagonal(0, 1, 2)
     valid &= (diagonal > 0).all(1)
@@ -59,7 +61,11 @@ class Likelihood(ABC):
     size: int
 
     def positions(self, names: Iterable[str]) -> list[int]:
-        return [self.names.index(name) for name in names]
+        return [self._position[name] for name in names]
+
+    @cached_property
+    def _position(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.names)}
 
     @abstractmethod
     def on(self, names: Sequence[str]) -> "Likelihood": ...
@@ -250,7 +256,8 @@ class Multinomial(Likelihood):
         return value, gradient, (slopes * curvature[:, None]) @ slopes.mT
 
     def scores(self, distribution: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-        return slopes / distribution[:, None]
+        # A cell on the boundary gets a large weight, but not one that swamps the others in rounding.
+        return slopes / np.sqrt(distribution * np.maximum(distribution, 1e-8))[:, None]
 
     def whitened(self, scores: np.ndarray, names: Names, distribution: np.ndarray) -> np.ndarray:
         scores = flattened(np.broadcast_to(self.aligned(scores, names), (*scores.shape[:2], *self.shape)), 2)

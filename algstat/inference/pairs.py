@@ -73,7 +73,7 @@ class Pair:
         names = {name for parts in local for part in parts for name in part.names}
         self.whole: Likelihood = whole.on([name for name in whole.names if name in names])
         given = [name for name in self.whole.names if name not in heads]
-        self.parts = [parts + [Saturated(whole, given)] if given else parts for parts in local]
+        self.parts = [[*parts, Saturated(whole, given)] if given else parts for parts in local]
         self.excess = _dimension(self.own[0]) - _dimension(self.own[1])
         self.is_smooth = all(part.is_smooth for parts in self.own for part in parts)
         self.has_union = any(isinstance(part, Alternatives) for parts in self.own for part in parts)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...errors import LimitError
 from ..likelihoods import Multinomial, flattened
-from .parts import SearchedPart, Solution
+from .parts import SearchedPart, Solution, inverse_diagonal
 
 MAX_JACOBIAN_ENTRIES = 2**24
 MAX_STEPS = 300
@@ -174,15 +174,26 @@ class ChartPart(SearchedPart):
         kernel = self.likelihood.inverted(distribution)
         return Solution.of(kernel, parameters, converged=converged, boundary=boundary, loss=loss)
 
+    def _tangent_projection(self, image: Image) -> np.ndarray:
+        """The projection of the parameters onto the directions in which the equations hold to first order."""
+        normals = image.constraint_slopes[:, :, ~image.is_inequality]
+        lengths = np.linalg.norm(normals, axis=1, keepdims=True)
+        normals = normals / (lengths + RANK_TOLERANCE * lengths.max(2, keepdims=True) + 1e-300)
+        basis, values, _ = np.linalg.svd(normals, full_matrices=False)
+        basis = basis * (values > RANK_TOLERANCE)[:, None]
+        return np.eye(self.parameter_count) - basis @ basis.mT
+
     def scores(self, solution: Solution) -> np.ndarray:
-        """The chart's scores, along the directions in which the equations hold to first order."""
         image = self._image(solution.parameters)
-        slopes, normals = image.slopes, image.constraint_slopes[:, :, ~image.is_inequality]
-        if normals.size:
-            lengths = np.linalg.norm(normals, axis=1, keepdims=True)
-            normals = normals / (lengths + RANK_TOLERANCE * lengths.max(2, keepdims=True) + 1e-300)
-            basis, values, _ = np.linalg.svd(normals, full_matrices=False)
-            basis = basis * (values > RANK_TOLERANCE)[:, None]
-            flat = flattened(slopes, 2)
-            slopes = (flat - basis @ (basis.mT @ flat)).reshape(slopes.shape)
+        slopes = image.slopes
+        if not image.is_inequality.all():
+            slopes = (self._tangent_projection(image) @ flattened(slopes, 2)).reshape(slopes.shape)
         return self.likelihood.scores(image.distribution, slopes)
+
+    def variances(self, solution: Solution, distribution: np.ndarray) -> np.ndarray:
+        if (image := self._image(solution.parameters)).is_inequality.all():
+            return super().variances(solution, distribution)
+        values, axes = np.linalg.eigh(self._tangent_projection(image)[0])
+        free = axes[:, values > 0.5]
+        vectors = free.T @ self.likelihood.whitened(self.scores(solution), self.names, distribution)[0]
+        return inverse_diagonal(vectors @ vectors.T, free)

@@ -5,7 +5,7 @@ maximum. Wherever its step fails, a sweep of residual iterative conditional fitt
 its place; that never lowers the likelihood, and never leaves the model.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,8 @@ MAX_NEWTON_PARAMETERS = 600
 # From this many data sets on, they first share one information matrix.
 SHARED_BATCH = 64
 SHARED_STEPS = 14
+# A fit is close if it gets the variance of every combination right within this factor.
+CLOSE_RATIO = 1.6
 
 
 class _Local(NamedTuple):
@@ -37,7 +39,10 @@ class District(SearchedPart):
 
     method = "Newton's method and residual iterative conditional fitting"
 
-    def __init__(self, whole: Likelihood, nodes: Sequence[str], parents: Sequence[str], edges: Sequence[Edge]) -> None:
+    def __init__(
+        self, whole: Likelihood, nodes: Sequence[str], parents: Sequence[str], edges: Sequence[Edge], below: Set[str]
+    ) -> None:
+        """`below` holds the descendants of the nodes, which may include parents of others."""
         super().__init__(whole, nodes, parents, frozenset(e if e.arrow == "->" else frozenset(e) for e in edges))
         arrows = [edge for edge in edges if edge.arrow == "->"]
         links = [edge for edge in edges if edge.arrow == "<->"] + [Edge(node, "<->", node) for node in nodes]
@@ -45,9 +50,11 @@ class District(SearchedPart):
         self.dimension = len(self.edges)
         self._split = len(arrows)
         position = {name: index for index, name in enumerate(self.names)}
+        self._upstream = np.array([position[name] for name in parents if name not in below], int)
         ends = np.array([(position[u], position[v]) for u, _, v in self.edges]).T
         self._tails, self._children = ends[:, : self._split]
         self._rows, self._columns = ends[:, self._split :]
+        self._identity = np.eye(len(nodes), len(self.names))[None]
         self._doubling = np.where(self._rows == self._columns, 2.0, 1.0)
 
     @property
@@ -55,8 +62,7 @@ class District(SearchedPart):
         return min(self.dimension, MAX_NEWTON_PARAMETERS) ** 2 + len(self.names) ** 2
 
     def _residual_map(self, weights: np.ndarray) -> np.ndarray:
-        residual = np.empty((len(weights), len(self.heads), len(self.names)))
-        residual[:] = np.eye(len(self.heads), len(self.names))
+        residual = self._identity.repeat(len(weights), 0)
         residual[:, self._children, self._tails] = -weights
         return residual
 
@@ -66,12 +72,13 @@ class District(SearchedPart):
         return self._residual_map(parameters[:, : self._split]), errors + errors.mT
 
     def _with_errors(self, data: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """These weights, with the residuals' covariances on the edges, or none where that is not positive definite."""
+        """These weights, with the residuals' covariances on the edges. Ω may fail to be positive definite."""
         residual = self._residual_map(weights)
         links = (residual @ data @ residual.mT)[:, self._rows, self._columns] / self._doubling
-        parameters = np.concatenate([weights, links], 1)
-        parameters[~cholesky(self._matrices(parameters)[1])[1], self._split : -len(self.heads)] = 0
-        return parameters
+        return np.concatenate([weights, links], 1)
+
+    def _uncorrelate(self, parameters: np.ndarray, rows: np.ndarray) -> None:
+        parameters[rows, self._split : -len(self.heads)] = 0
 
     def _start(self, data: np.ndarray, near: Solution | None) -> np.ndarray:
         """Separate regressions, which are consistent in an ancestral graph."""
@@ -87,6 +94,7 @@ class District(SearchedPart):
         units = np.sqrt(variances[:, self._children] / variances[:, self._tails])
         weights = rng.standard_normal(units.shape) * units * rng.lognormal(size=(len(data), 1))
         parameters = self._with_errors(self.likelihood.scattered(data, rng), weights)
+        self._uncorrelate(parameters, ~cholesky(self._matrices(parameters)[1])[1])
         return self._sweep(data, parameters)
 
     def _loss(self, data: np.ndarray, parameters: np.ndarray) -> tuple[np.ndarray, _Local]:
@@ -167,34 +175,62 @@ class District(SearchedPart):
             last = decrement[going]
         return settled
 
+    def _step(self, data: np.ndarray, parameters: np.ndarray, local: _Local) -> tuple[np.ndarray, np.ndarray]:
+        """A step downhill, and an estimate of twice the loss that is left; infinite where the loss is not convex."""
+        if self.dimension > MAX_NEWTON_PARAMETERS:
+            step = parameters - self._sweep(data, parameters)
+            return step, 1e3 * np.abs((step * local.gradient).sum(1))
+        hessian, gradient = self._hessian(data, local), local.gradient[:, :, None]
+        _, convex = cholesky(hessian)
+        if not convex.all():
+            # Reflecting the negative eigenvalues turns a saddle into a slope.
+            scale = np.sqrt(np.abs(hessian[~convex].diagonal(0, 1, 2)))[:, :, None] + 1e-150
+            values, axes = np.linalg.eigh(np.nan_to_num(hessian[~convex] / scale / scale.mT))
+            hessian[~convex] = (axes * scale * (np.abs(values) + 1e-12)[:, None]) @ (axes * scale).mT
+        step = np.linalg.solve(hessian, gradient)[:, :, 0]
+        return step, np.where(convex, (step * local.gradient).sum(1), np.inf)
+
     def _newton(self, data: np.ndarray, parameters: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
         result, converged = parameters.copy(), np.zeros(len(data), bool)
-        active = np.arange(len(data))
+        active, length = np.arange(len(data)), np.ones((len(data), 1))
         loss, local = self._loss(data, parameters)
+        if np.isinf(loss).any():
+            self._uncorrelate(parameters, np.isinf(loss))
+            loss, local = self._loss(data, parameters)
         for _ in range(MAX_ITERATIONS):
-            if self.dimension <= MAX_NEWTON_PARAMETERS:
-                hessian = self._hessian(data, local)
-                _, convex = cholesky(hessian)
-                hessian[~convex] = np.eye(self.dimension)
-                step = np.linalg.solve(hessian, local.gradient[:, :, None])[:, :, 0]
-                decrement, trial = np.where(convex, (step * local.gradient).sum(1), np.inf), parameters - step
-            else:
-                convex, trial = np.ones(len(data), bool), self._sweep(data, parameters)
-                decrement = -1e3 * ((trial - parameters) * local.gradient).sum(1)
-            done = decrement < last_step(tolerance)
-            result[active], converged[active] = np.where(done[:, None], trial, parameters), done
-            if done.all():
-                break
-            if done.any():
-                active, data, parameters, trial, loss, convex = (
-                    array[~done] for array in (active, data, parameters, trial, loss, convex)
+            step, decrement = self._step(data, parameters, local)
+            if (done := decrement < last_step(tolerance)).any():
+                result[active[done]], converged[active[done]] = (parameters - step)[done], True
+                if done.all():
+                    return result, converged
+                active, data, parameters, step, loss, length = (
+                    array[~done] for array in (active, data, parameters, step, loss, length)
                 )
+            trial = parameters - length * step
             trial_loss, local = self._loss(data, trial)
-            if (failed := ~(convex & (trial_loss <= loss + 1e-12))).any():
+            if (failed := ~(trial_loss <= loss + 1e-11)).any():
                 trial[failed] = self._sweep(data[failed], parameters[failed])
                 trial_loss, local = self._loss(data, trial)
             parameters, loss = trial, trial_loss
+            length = np.clip(length * np.where(failed, 0.4, 2)[:, None], 1e-3, 1)
+        result[active] = parameters
         return result, converged
+
+    def _is_close(self, data: np.ndarray, solution: Solution, tolerance: float) -> np.ndarray:
+        """Noise adds up over a large district, so the worst combination of errors and upstream parents decides."""
+        close = super()._is_close(data, solution, tolerance)
+        if (rows := ~close & solution.converged).any():
+            count, (residual, errors) = len(self.heads), self._matrices(solution.parameters[rows])
+            selector = np.tile(np.eye(len(self.names))[self._upstream], (len(errors), 1, 1))
+            combinations = np.concatenate([residual, selector], 1)
+            observed = combinations @ data[rows] @ combinations.mT
+            fitted = observed.copy()
+            fitted[:, :count], fitted[:, :, :count] = 0, 0
+            fitted[:, :count, :count] = errors
+            whiten = np.linalg.inv(cholesky(fitted)[0])
+            ratios = np.linalg.eigvalsh(whiten @ observed @ whiten.mT)
+            close[rows] = (ratios.max(1) < CLOSE_RATIO) & (ratios.min(1) > 1 / CLOSE_RATIO)
+        return close
 
     def _climb(self, data: np.ndarray, start: np.ndarray, tolerance: float) -> Solution:
         parameters, converged = start.copy(), np.zeros(len(data), bool)

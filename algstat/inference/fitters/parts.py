@@ -82,13 +82,14 @@ class Part(ABC):
         return inverse_diagonal(vectors @ vectors.T)
 
 
-def inverse_diagonal(information: np.ndarray) -> np.ndarray:
-    """The diagonal of the inverse, infinite for each parameter that moves along a flat direction."""
+def inverse_diagonal(information: np.ndarray, combinations: np.ndarray | None = None) -> np.ndarray:
+    """The variance of each parameter, or of each row of `combinations`: infinite if it moves along a flat direction."""
     lengths = np.sqrt(information.diagonal()) + 1e-150
     values, axes = np.linalg.eigh(information / lengths / lengths[:, None])
     is_flat = values < FLAT
-    variances = (axes[:, ~is_flat] ** 2 / values[~is_flat]).sum(1) / lengths**2
-    return np.where((axes[:, is_flat] ** 2).sum(1) > 1e-8, np.inf, variances)
+    squares = ((np.eye(len(axes)) if combinations is None else combinations) @ (axes / lengths[:, None])) ** 2
+    variances = (squares[:, ~is_flat] / values[~is_flat]).sum(1)
+    return np.where(squares[:, is_flat].sum(1) > 1e-8 * squares.sum(1) + 1e-20, np.inf, variances)
 
 
 class Saturated(Part):
@@ -132,6 +133,10 @@ class SearchedPart(Part):
     def _entries(self) -> int:
         """The size of the largest array that one data set needs."""
 
+    def _is_close(self, data: np.ndarray, solution: Solution, tolerance: float) -> np.ndarray:
+        """Where a fit is too good to have a rival. Near a singular point only a perfect one is."""
+        return solution.loss <= (CLOSE_FIT if self.is_smooth else tolerance)
+
     def _climb_all(self, data: np.ndarray, start: np.ndarray, tolerance: float) -> Solution:
         step = max(BATCH_ENTRIES // self._entries, 1)
         with np.errstate(all="ignore"):
@@ -140,19 +145,26 @@ class SearchedPart(Part):
 
     def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
         best = self._climb_all(data, self._start(data, near), tolerance)
-        enough = CLOSE_FIT if self.is_smooth else tolerance
-        doubtful = np.flatnonzero(~(best.converged & (best.loss <= enough)))
-        if not len(doubtful):
-            return best
-        tries = self.restarts if near is None else self.restarts // 4
-        repeated = np.tile(data[doubtful], (tries, *[1] * (data.ndim - 1)))
-        others = self._climb_all(repeated, self._random_start(repeated, np.random.default_rng(0)), tolerance)
-        found = Solution.stacked([best[doubtful], others])
+        doubtful = np.flatnonzero(~(best.converged & self._is_close(data, best, tolerance)))
+        for tries in (self.restarts, 4 * self.restarts) if near is None else (max(self.restarts // 4, 1),):
+            if not len(doubtful):
+                break
+            rng = np.random.default_rng(tries)
+            best[doubtful] = self._restarted(data[doubtful], best[doubtful], tries, rng, tolerance)
+            # Where there are rival maxima there may be more.
+            doubtful = doubtful[best.multimodal[doubtful]]
+        return best
+
+    def _restarted(
+        self, data: np.ndarray, known: Solution, tries: int, rng: np.random.Generator, tolerance: float
+    ) -> Solution:
+        repeated = np.tile(data, (tries, *[1] * (data.ndim - 1)))
+        found = Solution.stacked([known, self._climb_all(repeated, self._random_start(repeated, rng), tolerance)])
         loss = np.nan_to_num(found.loss, nan=np.inf, posinf=np.inf).reshape(tries + 1, -1)
         converged = found.converged.reshape(loss.shape)
         margin = 100 * tolerance + 1e-10 * np.abs(loss.min(0))
         # Of the searches that tie, the first that converged is kept.
         winner = np.where(loss <= loss.min(0) + margin, 1 + converged, 0).argmax(0)
-        best[doubtful] = found[winner * len(doubtful) + np.arange(len(doubtful))]
-        best.multimodal[doubtful] = (converged & (loss > loss.min(0) + 1e-5)).any(0)
+        best = found[winner * len(data) + np.arange(len(data))]
+        best.multimodal = known.multimodal | (converged & (loss > loss.min(0) + 1e-5)).any(0)
         return best

@@ -16,7 +16,7 @@ from ...models.combined import Combination, Intersection, Union
 from ...models.discrete_graph import DiscreteAncestralModel
 from ...models.gaussian_chain import GaussianChainModel
 from ...models.gaussian_graph import GaussianAncestralModel, GaussianEdgeModel
-from ...models.loglinear import LoglinearModel
+from ...models.loglinear import LoglinearModel, OrdinaryModel
 from ...models.sem import AridModel, StructuralEquationModel
 from ...models.spaces import CorrelationSpace, TableSpace
 from ..likelihoods import Gaussian, Likelihood, Multinomial
@@ -26,7 +26,7 @@ from .general import Alternatives, Charted, Implicit
 from .latent import StructuralEquations
 from .parts import Part, orthonormal
 from .spectral import ArmaPart, Spectral
-from .tables import ConditionalTable, LogLinear, TableDistrict
+from .tables import ConditionalTable, LogLinear, OrdinaryZeros, TableDistrict
 
 # A decomposable undirected component with more cells than this is fitted as a DAG, with no joint table.
 LARGE_COMPONENT = 2**12
@@ -76,6 +76,8 @@ def _parts(model: Model, whole: Likelihood) -> Iterator[Part]:
         yield StructuralEquations(whole, model.graph, _dimension(model, whole))
     elif isinstance(model, kernel_chart.KernelModel) and model.chart is not None and isinstance(whole, Multinomial):
         yield from (part for block in model.chart.blocks for part in _table_parts(whole, model, block))
+    elif isinstance(model, OrdinaryModel) and isinstance(whole, Multinomial):
+        yield OrdinaryZeros(whole, model)
     else:
         yield _general(model, whole)
 
@@ -106,7 +108,10 @@ def _districts(whole: Likelihood, graph: Graph, nodes: Sequence[str]) -> Iterato
         heads = sorted(district, key=position.__getitem__)
         edges = [edge for node in heads for edge in into[node]]
         parents = sorted({edge.u for edge in edges} - district, key=position.__getitem__)
-        yield District(whole, heads, parents, edges) if heads[1:] else Regression(whole, heads[0], parents)
+        if len(heads) == 1:
+            yield Regression(whole, heads[0], parents)
+        else:
+            yield District(whole, heads, parents, edges, graph.descendants(heads))
 
 
 def _table_parts(whole: Multinomial, model: Model, block: blocks.Block) -> Iterator[Part]:

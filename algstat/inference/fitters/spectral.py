@@ -40,7 +40,7 @@ def binned_periodogram(series: np.ndarray) -> np.ndarray:
 
 
 class Spectral(Likelihood):
-    """A kernel and a distribution are both the density. The dimension is that of `lags` autocorrelations and a scale."""
+    """Kernels and distributions are both densities. The dimension counts `lags` autocorrelations and a scale."""
 
     names = ("series",)
     size = FREQUENCIES

@@ -8,6 +8,8 @@ import numpy as np
 
 from ...models import blocks
 from ...models.factors import Distribution, product
+from ...models.interactions import from_effects
+from ...models.loglinear import OrdinaryModel
 from ..likelihoods import Multinomial, flattened
 from .descent import BARRIERS, VANISHED, ChartPart, Image
 from .parts import Part, Solution
@@ -50,23 +52,20 @@ class ConditionalTable(Part):
         return dict(zip(names, solution.parameters[0].tolist(), strict=True))
 
 
-class _BlockPart(ChartPart):
-    """A part with the parameters of one block of a model's chart."""
+def _scope(whole: Multinomial, block: blocks.Block) -> tuple[list[str], list[str]]:
+    """The heads and the parents of one block of a model's chart."""
+    parents = frozenset().union(*block.scopes()) - block.heads
+    return [name for name in whole.names if name in block.heads], [name for name in whole.names if name in parents]
 
+
+class TableDistrict(ChartPart):
     likelihood: Multinomial
 
-    def __init__(self, whole: Multinomial, block: blocks.Block, shape: frozenset[object]) -> None:
-        scope = frozenset().union(*block.scopes())
-        heads = [name for name in whole.names if name in block.heads]
-        super().__init__(whole, heads, [name for name in whole.names if name in scope - block.heads], shape)
-        self.block = block
-        self.dimension = self.parameter_count = block.size
-
-
-class TableDistrict(_BlockPart):
     def __init__(self, whole: Multinomial, block: blocks.District) -> None:
         shape = frozenset((part, frozenset(head), frozenset(tail)) for part, (head, tail) in block.parts.items())
-        super().__init__(whole, block, shape)
+        super().__init__(whole, *_scope(whole, block), shape)
+        self.block = block
+        self.dimension = self.parameter_count = block.size
 
     def _image(self, parameters: np.ndarray) -> Image:
         return Image.free(*unstepped(product(self.block.factors(stepped(parameters))).aligned(self.names)))
@@ -91,7 +90,7 @@ class TableDistrict(_BlockPart):
             data + 1e-2 / self.likelihood.size * flattened(data == 0).any(1).reshape(-1, *[1] * len(self.names)),
             [],
         )
-        for head, tail in self.block.parts.values():  # type: ignore[attr-defined]
+        for head, tail in self.block.parts.values():
             table = _given_parents(self.likelihood.margin(smoothed, head + tail), len(head))
             values.append(flattened(table[(slice(None), *[slice(1, None)] * len(head))]))
         return self._admissible(np.concatenate(values, 1))
@@ -103,29 +102,12 @@ class TableDistrict(_BlockPart):
         return dict(zip(self.block.names(), solution.parameters[0].tolist(), strict=True))
 
 
-class LogLinear(_BlockPart):
-    """A hierarchical model of the heads given the parents, whose likelihood is concave.
+class _Exponential(ChartPart):
+    """Kernels whose logarithm is a combination of the tables in `_design`. The likelihood is concave."""
 
-    Iterative proportional fitting comes first. Where it is slow, as on some boundaries, Newton's method takes over.
-    """
-
-    method = "iterative proportional fitting"
+    likelihood: Multinomial
     is_canonical = True
-
-    def __init__(self, whole: Multinomial, block: blocks.Potentials) -> None:
-        super().__init__(whole, block, frozenset(map(frozenset, block.interactions())))
-        self._cliques = [clique for clique, parts in block.by_clique.items() if parts]
-
-    @cached_property
-    def _design(self) -> np.ndarray:
-        """The indicator of each parameter's cell."""
-        likelihood, columns = self.likelihood, [np.zeros((0, *self.likelihood.shape))]
-        for names in map(tuple, self.block.interactions()):
-            margin = likelihood.on(names)
-            cells = np.eye(margin.size).reshape(*margin.shape, *margin.shape)[(slice(1, None),) * len(names)]
-            cells = likelihood.aligned(cells.reshape(-1, *margin.shape), names)
-            columns.append(np.broadcast_to(cells, (len(cells), *likelihood.shape)))
-        return np.concatenate(columns)
+    _design: np.ndarray
 
     def _centred(self, kernel: np.ndarray) -> np.ndarray:
         axes = tuple(range(2, 2 + len(self.heads)))
@@ -141,12 +123,64 @@ class LogLinear(_BlockPart):
     def _random_start(self, data: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return rng.standard_normal((len(data), self.dimension))
 
+    def scores(self, solution: Solution) -> np.ndarray:
+        return self._centred(solution.kernel)
+
+
+class OrdinaryZeros(_Exponential):
+    """A log-linear model that need not be hierarchical."""
+
+    def __init__(self, whole: Multinomial, model: OrdinaryModel) -> None:
+        self.symbols = [model.space.symbol(key) for key in model.free]
+        super().__init__(whole, whole.names, (), frozenset(self.symbols))
+        self.dimension = self.parameter_count = len(self.symbols)
+        self._places = [model.space.index(key, whole.names) for key in model.free]
+
+    @cached_property
+    def _design(self) -> np.ndarray:  # type: ignore[override]
+        design = np.zeros((self.dimension, *self.likelihood.shape))
+        for table, place in zip(design, self._places, strict=True):
+            table[place] = 1
+            table[...] = from_effects(table)
+        return design
+
+    def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
+        return self._climb_all(data, self._start(data, None), tolerance)
+
+    def estimates(self, solution: Solution) -> dict[str, float]:
+        return dict(zip(map(str, self.symbols), solution.parameters[0].tolist(), strict=True))
+
+
+class LogLinear(_Exponential):
+    """A hierarchical model of the heads given the parents.
+
+    Iterative proportional fitting comes first. Where it is slow, as on some boundaries, Newton's method takes over.
+    """
+
+    method = "iterative proportional fitting"
+
+    def __init__(self, whole: Multinomial, block: blocks.Potentials) -> None:
+        super().__init__(whole, *_scope(whole, block), frozenset(map(frozenset, block.interactions())))
+        self.block = block
+        self.dimension = self.parameter_count = block.size
+        self._cliques = [clique for clique, parts in block.by_clique.items() if parts]
+
+    @cached_property
+    def _design(self) -> np.ndarray:  # type: ignore[override]
+        """The indicator of each parameter's cell."""
+        likelihood, columns = self.likelihood, [np.zeros((0, *self.likelihood.shape))]
+        for names in map(tuple, self.block.interactions()):
+            margin = likelihood.on(names)
+            cells = np.eye(margin.size).reshape(*margin.shape, *margin.shape)[(slice(1, None),) * len(names)]
+            cells = likelihood.aligned(cells.reshape(-1, *margin.shape), names)
+            columns.append(np.broadcast_to(cells, (len(cells), *likelihood.shape)))
+        return np.concatenate(columns)
+
     def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
         likelihood, lent = self.likelihood, self._lent(data, 1e-16)
         is_small = self.dimension * likelihood.size <= MAX_NEWTON_ENTRIES
         cliques = self._cliques + [self.parents] * bool(self.parents)
-        margins = [(likelihood.positions(set(self.names) - set(clique)), clique) for clique in cliques]
-        axes = [tuple(1 + axis for axis in summed) for summed, _ in margins]
+        axes = [tuple(axis for axis, name in enumerate(self.names, 1) if name not in clique) for clique in cliques]
         targets = [lent.sum(summed, keepdims=True) for summed in axes]
         fitted, converged = np.full(data.shape, 1 / likelihood.size), np.ones(len(data), bool)
         for _ in range(MAX_SWEEPS if is_small else MAX_LARGE_SWEEPS):
@@ -165,9 +199,6 @@ class LogLinear(_BlockPart):
             kernel[slow], converged[slow] = finished.kernel, finished.converged
         boundary = flattened((data == 0) & ((kernel < VANISHED) | (self._strata(data) == 0))).any(1)
         return Solution.of(kernel, np.zeros((len(data), 0)), converged=converged, boundary=boundary)
-
-    def scores(self, solution: Solution) -> np.ndarray:
-        return self._centred(solution.kernel)
 
     def estimates(self, solution: Solution) -> dict[str, float]:
         odds = self.block.parameters_of(Distribution.of_table(self.names, solution.kernel[0] + 1e-300))

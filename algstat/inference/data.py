@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -59,7 +60,7 @@ def as_floats(values: Any, what: str) -> np.ndarray:
 
 
 def _positions(labels: Iterable[Any], names: Sequence[str], what: str) -> list[int]:
-    texts = [str(label) for label in labels]
+    texts, names = ([normalize("NFC", str(name)) for name in each] for each in (labels, names))
     position = {text: index for index, text in enumerate(texts)}
     if missing := [name for name in names if name not in position]:
         raise DataError(f"The {what} lacks the variables {listed(missing)}. It has {listed(texts, 20)}.")
@@ -157,6 +158,17 @@ def _is_labelled_matrix(data: Any) -> bool:
     return set(map(str, data.index)) == set(map(str, data.columns))
 
 
+def _with_row_labels(data: Any) -> Any:
+    """A matrix whose row labels were read as its first column, or left out, with them as its index."""
+    if not is_frame(data) or data.shape[1] - len(data) not in (0, 1) or len(data) < 2:
+        return data
+    if data.shape[1] > len(data):
+        labelled = data.set_index(data.columns[0])
+        return labelled if _is_labelled_matrix(labelled) else data
+    is_bare = list(data.index) == list(range(len(data))) and all(kind.kind == "f" for kind in data.dtypes)
+    return data.set_axis(data.columns) if is_bare and np.allclose(data, data.T, atol=0) else data
+
+
 def gaussian_sample(
     space: CorrelationSpace | None,
     data: Any = None,
@@ -172,7 +184,7 @@ def gaussian_sample(
         return data
     if (data is None) == (covariance is None):
         raise DataError("A Gaussian model needs either observations, or covariance= with n=.")
-    given = loaded(covariance if data is None else data)
+    given = _with_row_labels(loaded(covariance if data is None else data))
     adjusted = tuple(map(str, [covariates] if isinstance(covariates, str | int) else covariates))
     if space is not None and (both := [name for name in adjusted if name in space.variables]):
         raise DataError(f"{listed(both)} cannot be both a covariate and a variable of the model.")

@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -56,12 +57,12 @@ def read_data(path: str | os.PathLike[str]) -> "pandas.DataFrame | Covariance":
     Fields are split by commas, semicolons, tabs, bars or spaces. Titles above the header, blank rows and stray spaces
     are skipped, and decimal commas are read. What could be read in two ways is a `ParseError` that names the line.
     """
-    text = read_text(path).replace("\u00a0", " ")
+    text = unicodedata.normalize("NFC", read_text(path)).replace("\u00a0", " ")
     try:
-        lines = _split(text, _separator(text))
+        lines = _split(text, separator := _separator(text))
         if not lines:
             raise ParseError("it is empty")
-        return _triangle(lines) or _rectangle(lines)
+        return _matrix(lines) or _rectangle(lines, points_may_group=separator == ";")
     except (ParseError, csv.Error) as error:
         raise ParseError(f"cannot read {path}: {error}.") from None
 
@@ -100,7 +101,7 @@ def _is_number(field: str) -> bool:
     return _NUMBER.fullmatch(field) is not None
 
 
-def _require_one_decimal_mark(numbers: Sequence[tuple[int, str]], spelled: set[str]) -> None:
+def _require_one_decimal_mark(numbers: Sequence[tuple[int, str]], spelled: set[str], points_may_group: bool) -> None:
     """Refuse numbers in which a comma or a point may group thousands."""
     commas = {field for field in spelled if "," in field}
     points = {field for field in spelled if "." in field}
@@ -108,10 +109,14 @@ def _require_one_decimal_mark(numbers: Sequence[tuple[int, str]], spelled: set[s
         doubtful, cause = min(commas, points, key=len), "the file has both decimal points and decimal commas"
     elif commas and all(map(_GROUPED.fullmatch, commas)):
         doubtful, cause = commas, "its comma may be a decimal mark or may group thousands"
+    elif points and points_may_group and all(map(_GROUPED.fullmatch, points)):
+        doubtful, cause = points, "between semicolons its point may be a decimal mark or may group thousands"
     else:
         return
     at, field = next((at, field) for at, field in numbers if field in doubtful)
-    raise ParseError(f"line {at} has {field}, and {cause}. Write numbers with decimal points and no grouping")
+    raise ParseError(
+        f"line {at} has {field}, and {cause}. Save it with commas between the fields, decimal points and no grouping"
+    )
 
 
 def _number(field: str) -> float:
@@ -124,7 +129,7 @@ def _names(at: int, fields: Sequence[str]) -> list[str]:
     return list(fields)
 
 
-def _triangle(lines: list[Line]) -> Covariance | None:
+def _matrix(lines: list[Line]) -> Covariance | None:
     """The matrix in a file whose header is followed by one row for each name, or None for any other file."""
     for start, (at, header) in enumerate(lines[:SCANNED_LINES]):
         names = [name for name in header if name]
@@ -144,7 +149,9 @@ def _triangle(lines: list[Line]) -> Covariance | None:
             cells = {(i, i + j): field for (i, j), field in cells.items()}
         n = _sample_size(lines[:start])
         if cells.keys() in (lower, upper, lower | upper) and all(map(_is_number, cells.values())):
-            _require_one_decimal_mark([(body[i][0], field) for (i, _), field in cells.items()], set(cells.values()))
+            _require_one_decimal_mark(
+                [(body[i][0], field) for (i, _), field in cells.items()], set(cells.values()), False
+            )
             matrix = np.zeros((size, size))
             for (i, j), field in cells.items():
                 matrix[i, j], matrix[j, i] = _number(field), _number(cells.get((j, i), field))
@@ -169,26 +176,40 @@ def _header_position(lines: list[Line]) -> int:
     start = next(index for index, count in enumerate(filled) if count >= max(width - 1, min(width, 2)))
     following = lines[start + 1][1] if start + 1 < len(lines) else []
     numeric = [any(map(_is_number, fields)) for _, fields in lines[start : start + 3]]
-    if numeric == [False, False, True] and filled[start] < filled[start + 1] == len(_trimmed(following)):
+    if numeric[1:] == [False, True] and filled[start] < filled[start + 1] == len(_trimmed(following)):
         return start + 1
     return start
 
 
-def _rectangle(lines: list[Line]) -> "pandas.DataFrame":
+def _refuse_broken_matrix(lines: list[Line]) -> None:
+    """A matrix with a stray row, column or name must not pass for a few observations."""
+    head = lines[:SCANNED_LINES]
+    widths = [len(_trimmed(fields)) for _, fields in head]
+    for index, (at, header) in enumerate(head[:-2]):
+        names = [name.casefold() for name in header if name and not _is_number(name)]
+        body = lines[index + 1 :]
+        if len(names) < 2 or len(body) > 2 * len(names):
+            continue
+        if len(body) > 2 and widths[index + 1 : index + 4] == [1, 2, 3]:
+            raise ParseError(f"line {at} has {len(names)} names, but no triangle of numbers with as many rows follows")
+        if 2 * len({fields[0].casefold() for _, fields in body}.intersection(names)) > len(body):
+            raise ParseError(
+                f"the rows below line {at} are named like a matrix's, but do not match its columns exactly"
+            )
+
+
+def _rectangle(lines: list[Line], points_may_group: bool) -> "pandas.DataFrame":
     import pandas
 
+    _refuse_broken_matrix(lines)
     start = _header_position(lines)
-    if start and _sample_size(lines[:1]) is not None and len({len(_trimmed(row)) for _, row in lines[2:]}) > 1:
-        raise ParseError("it starts with a sample size, but is not followed by names and one row of a matrix for each")
     (at, header), body = lines[start], lines[start + 1 :]
     if not body:
         raise ParseError(f"no rows follow the header on line {at}")
     if all(_is_number(name) for name in header if name) and not _counts_up(header):
         raise ParseError(f"line {at} holds numbers where the names of the columns should be. Add a header")
-    if all(len(fields) == len(header) + 1 and fields[-1] for _, fields in body):
-        # R writes row names with no heading above them.
-        if len({fields[0] for _, fields in body}) == len(body) and not _split_decimals(body):
-            header = ["", *header]
+    if all(len(fields) == len(header) + 1 and fields[-1] for _, fields in body) and _has_row_names(body):
+        header = ["", *header]
     width = len(_trimmed(header))
     for number, fields in body:
         if len(fields) < width or any(fields[width:]):
@@ -201,7 +222,7 @@ def _rectangle(lines: list[Line]) -> "pandas.DataFrame":
     columns = zip(header[:width], zip(*(fields for _, fields in body), strict=False), strict=False)
     named = [(name, values) for name, values in columns if name]
     _names(at, [name for name, _ in named])
-    return pandas.DataFrame(_typed(dict(named), [number for number, _ in body]))
+    return pandas.DataFrame(_typed(dict(named), [number for number, _ in body], points_may_group))
 
 
 def _counts_up(header: list[str]) -> bool:
@@ -209,20 +230,22 @@ def _counts_up(header: list[str]) -> bool:
     return len(names) > 2 and any(set(names) == {str(first + i) for i in range(len(names))} for first in (0, 1))
 
 
-def _split_decimals(body: list[Line]) -> bool:
-    """Whether the first fields may be parts of numbers, and not row names."""
+def _has_row_names(body: list[Line]) -> bool:
+    """Whether the first fields are distinct labels or rising numbers, as R writes them with no heading above."""
     firsts = [fields[0] for _, fields in body]
-    return all(map(_is_number, firsts)) and firsts != sorted(firsts, key=_number)
+    if len(set(firsts)) < len(firsts):
+        return False
+    return not all(map(_is_number, firsts)) or firsts == sorted(firsts, key=_number)
 
 
-def _typed(columns: dict[str, tuple[str, ...]], line_numbers: list[int]) -> dict[str, Any]:
+def _typed(columns: dict[str, tuple[str, ...]], line_numbers: list[int], points_may_group: bool) -> dict[str, Any]:
     """Each column as integers, floats or text, with missing values as NaN or None."""
     spellings = {name: set(values) - _MISSING for name, values in columns.items()}
     numeric = [name for name, spelled in spellings.items() if all(map(_NUMBER.fullmatch, spelled))]
     spelled = set().union(*(spellings[name] for name in numeric))
-    if any("," in field for field in spelled):
+    if points_may_group or any("," in field for field in spelled):
         numbers = [pair for name in numeric for pair in zip(line_numbers, columns[name], strict=True)]
-        _require_one_decimal_mark(numbers, spelled)
+        _require_one_decimal_mark(numbers, spelled, points_may_group)
     typed: dict[str, Any] = {}
     for name, values in columns.items():
         if name not in numeric:

@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import ModelError, PointError
 from ..models import Model, Point
 from ..models.arma import ArmaModel
-from ..models.factors import require_cells
+from ..models.factors import Distribution, require_cells
 from ..models.spaces import CorrelationSpace, TableSpace
 from ..models.spaces.base import has_floats
 from .data import as_floats
@@ -33,6 +33,9 @@ def member(model: Model, at: Any, what: str = "point") -> Point:
     point, gap = model.space.point(at, exact=False), ""
     if isinstance(model, ArmaModel):
         return point
+    if isinstance(whole, Multinomial):
+        kernels = (k._replace(factors=tuple(f.mapped(np.float64) for f in k.factors)) for k in point.state.kernels)
+        point = Point(model.space, Distribution(kernels))
     if isinstance(whole, Gaussian) or whole.size <= SMALL_TABLE:
         loss = solve_all(whole, plan(model), whole.array(point.state)[None], FINEST_DIVERGENCE)[0].loss[0]
         if loss < ROUNDED_DIVERGENCE:
@@ -108,7 +111,7 @@ def fisher_information(model: Model, at: Any = None) -> "pandas.DataFrame":
     """The information in one observation at a point of the model, about the parameters that its fits estimate.
 
     >>> from algstat import gaussian
-    >>> fisher_information(gaussian("1 -> 2"), [[4, 0], [0, 1]]).loc["1 -> 2", "1 -> 2"].item()
+    >>> fisher_information(gaussian("1 -> 2"), [[4, 0], [0, 1]]).round(6).loc["1 -> 2", "1 -> 2"].item()
     4.0
     """
     import pandas

@@ -88,7 +88,7 @@ def envelope(rho: float = 1.0) -> Envelope:
     It is computed by deterministic quadrature, to about eight digits as far into the tail as floats reach.
 
     >>> round(envelope(1).ppf(0.05), 6), round(envelope(0.3).cdf(-3.72), 6)
-    (-3.190207, 0.025511)
+    (-3.190207, 0.025512)
     """
     return Envelope(checked_sine(rho))
 

@@ -25,6 +25,8 @@ _STEP = 0.09
 _TINY = 1e-13
 # Beyond this every envelope is below the least float.
 _FAR = 1500.0
+# Smaller statistics need longer contours.
+_ROUGH_FROM = 0.25
 _GRID = np.linspace(0, 1, 9)
 
 
@@ -53,7 +55,7 @@ def _minimum(function: Callable[[np.ndarray], np.ndarray], low: np.ndarray, high
 
 def _contour(centre: np.ndarray, width: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Nodes on the upper half of the hyperbola, and weights w with P(L <= -x) = Im Σ w·E exp(-uL), for centre > 0."""
-    reach = np.log(250 / np.maximum(np.abs(x) * width, _TINY).min() + 250)
+    reach = np.log(180 / np.maximum(np.abs(x) * width, _TINY).min() + 250)
     y = np.arange(0, reach, _STEP)
     side = np.where(x < 0, -np.sin(_BEND), np.sin(_BEND))
     u = centre + width * (side * (np.cosh(y) - 1) + 1j * np.cos(_BEND) * np.sinh(y))
@@ -62,7 +64,7 @@ def _contour(centre: np.ndarray, width: np.ndarray, x: np.ndarray) -> tuple[np.n
     return u, weights
 
 
-def envelope_tail(x: np.ndarray, sines: np.ndarray, excess: np.ndarray | int = 0) -> np.ndarray:
+def envelope_tail(x: np.ndarray, sines: np.ndarray, excess: np.ndarray | int = 0, zooms: int = 8) -> np.ndarray:
     """The greatest P(L <= -x) over all offsets, for each x >= 0 and each row of sines.
 
     With several blocks the worst offset lies wholly in that of the least angle, which is the most concentrated under
@@ -87,8 +89,16 @@ def envelope_tail(x: np.ndarray, sines: np.ndarray, excess: np.ndarray | int = 0
         return (terms @ weights[:, :, None])[:, :, 0].imag
 
     largest = np.sqrt((1 - least**2) * (1.3 * x + np.maximum(excess, 0) + 3 * np.minimum(x, 1) + spread * (spread > 2)))
-    worst = _minimum(lambda offsets: -tail(offsets), x * 0, largest, 8)
+    worst = _minimum(lambda offsets: -tail(offsets), x * 0, largest, zooms)
     return np.clip(tail(worst)[:, 0], 0, 1)
+
+
+def screened_tail(x: np.ndarray, sines: np.ndarray, excess: np.ndarray, level: float) -> np.ndarray:
+    """`envelope_tail`, roughly but for which side of `level` it lies on. A coarse search gives a close lower bound."""
+    tails = envelope_tail(np.maximum(x, _ROUGH_FROM), sines, excess, zooms=1)
+    if (close := (tails < level) & ((tails > 0.8 * level) | (x < _ROUGH_FROM))).any():
+        tails[close] = envelope_tail(x[close], sines[close], excess[close])
+    return tails
 
 
 def envelope_critical(alpha: float, sines: np.ndarray, excess: int = 0) -> float:

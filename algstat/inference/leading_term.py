@@ -9,6 +9,7 @@ import sympy
 from ..answers import Undecided
 from ..budget import DEFAULT_SECONDS
 from ..errors import ModelError
+from ..exact.linear import add_multiple
 from ..geometry import compare
 from ..geometry.discrepancy import discrepancy
 from ..geometry.manifolds import smooth_germ
@@ -50,7 +51,9 @@ def leading_term(a: Model, b: Model) -> sympy.Expr | Undecided:
             return Undecided(f"the leading term is found only where both models are smooth at {space.origin_name}")
         if order == 1:
             own = tangent_space_of(first, work)
-            gap = {key: own.linear_form(own.value_of(key)) for key in own.support}
+            gap: dict[Key, sympy.Expr] = {}
+            for free, vector in zip(own.free, own.basis, strict=True):
+                add_multiple(gap, free, {space.key(symbol): x for symbol, x in vector.items()})
         else:
             gap = {space.key(symbol): form for symbol, form in discrepancy(first, second, int(order), work).items()}
         tangents = [{space.key(s): x for s, x in vector.items()} for vector in tangent_space_of(second, work).basis]

@@ -279,7 +279,7 @@ class Multinomial(Likelihood):
         return Distribution.of_table(self.names, distribution)
 
     def array(self, state: State) -> np.ndarray:
-        return state.margin(self.names).aligned(self.names)
+        return state.margin(self.names).aligned(self.names).astype(float)
 
 
 def cell_divergences(observed: np.ndarray, fitted: np.ndarray) -> np.ndarray:

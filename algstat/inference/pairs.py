@@ -108,14 +108,14 @@ class Pair:
     def codimensions(self) -> tuple[int, ...]:
         """Those of a and of b in the smallest smooth supermodel that is known."""
         local = self.degrees_of_freedom
+        if self.is_smooth and any(self.included):
+            return max(-self.excess, 0), max(self.excess, 0)
         if isinstance(self.whole, Spectral):
             # The two tangent spaces, and one direction beyond them.
             local = tuple(max(own, _dimension(other)) for own, other in zip(local, self.own[::-1], strict=True))
             return max(local[0], local[1] - self.excess), max(local[1], local[0] + self.excess)
         if not self.is_smooth:
             return local
-        if any(self.included):
-            return max(-self.excess, 0), max(self.excess, 0)
         first = min([local[0], *self._tighter()]) if min(local) > 1 else local[0]
         return first, first + self.excess
 
@@ -152,7 +152,7 @@ class Pair:
         return Pair(*self.models, plans)
 
     def tangents(self, contest: Contest, metric: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
-        """Orthonormal bases for the parts that differ, in Fisher's metric; and where both fits are regular points."""
+        """Orthonormal bases for the parts that differ, in Fisher's metric; and where both have full rank."""
         bases, regular = [], np.ones(len(metric), bool)
         for parts, pieces in zip(self.parts, contest.pieces, strict=True):
             vectors = [np.zeros((len(metric), 0, self.whole.size))]
@@ -161,7 +161,6 @@ class Pair:
                 if part.key not in self._shared and not isinstance(part, Saturated):
                     vectors.append(self.whole.whitened(part.scores(solution), part.names, metric))
                     dimension += part.dimension
-                    regular &= part.is_smooth | ~solution.boundary
             basis, rank = orthonormal(np.concatenate(vectors, 1), dimension)
             bases.append(basis)
             regular &= rank == dimension

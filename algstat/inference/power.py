@@ -152,7 +152,7 @@ class Distinction(Displayed):
         shares, sines = shares * (sines > 1e-9), np.minimum(sines, 1)
         offsets = np.r_[shares[kept], max(1 - shares[: extra + count].sum(), 0)]
         law = LimitLaw(np.r_[sines[kept], 0], offsets, pair.excess, float(shares[:extra].sum()))
-        return law.scaled(2 * self.kl), pair.sines(bases)[0], bool(regular[0]) and not self._pair.has_union
+        return law.scaled(2 * self.kl), pair.sines(bases)[0], bool(regular[0]) and self._pair.is_smooth
 
     @property
     def sines(self) -> tuple[float, ...]:
@@ -202,7 +202,7 @@ class Distinction(Displayed):
 
     @property
     def _smallest(self) -> int:
-        return len(self._pair.whole.names) + 1 if isinstance(self._pair.whole, Gaussian) else 3
+        return len(self.a.variables) + 1 if isinstance(self._pair.whole, Gaussian) else 3
 
     @cached_property
     def leading_term(self) -> Any:
@@ -225,7 +225,7 @@ class Distinction(Displayed):
 
         `n_jobs` is joblib's, and `joblib.parallel_config` chooses the backend. Neither changes the result.
         """
-        n, alpha = checked_size(n, self._smallest), checked_level(alpha)
+        n, alpha = checked_size(n, max(len(self._pair.whole.names), 2) + 1), checked_level(alpha)
         if n > MAX_SAMPLE_SIZE:
             raise LimitError(f"Floats cannot resolve a sample of size {n:g}: the limit is {MAX_SAMPLE_SIZE:g}.")
         replicates, seed = checked_count(replicates, "replicates", 1, MAX_REPLICATES), checked_count(seed, "seed", 0)

@@ -1,6 +1,7 @@
 """The rules that turn a difference of deviances into a choice, on batches of data sets."""
 
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -11,7 +12,7 @@ from ..errors import ModelError
 from ..graphs import Independence
 from ..models.statements import IndependenceModel
 from .fitters.parts import BATCH_ENTRIES
-from .laws import envelope_tail
+from .laws import envelope_tail, screened_tail
 from .likelihoods import Gaussian, Likelihood, Multinomial, flattened
 from .pairs import Contest, Pair, unshared_statements
 
@@ -134,7 +135,7 @@ class Judge:
         if self._geometry is None:
             pair, data, contest = self.pair, self.data, self._contest
             largest = max(sum(part.dimension for part in parts) for parts in pair.own)
-            if data is None or pair.has_union or largest * pair.whole.size > MAX_TANGENT_ENTRIES:
+            if data is None or largest * pair.whole.size > MAX_TANGENT_ENTRIES:
                 return np.ones((len(self.statistic), 1)), np.zeros(len(self.statistic), bool)
             if isinstance(pair.whole, Multinomial) and (data == 0).any():
                 # Half an observation, spread evenly, keeps both fits off the boundary.
@@ -146,7 +147,8 @@ class Judge:
             self._geometry = pair.sines(bases), regular
         return self._geometry
 
-    def ruling(self, rule: str) -> Ruling:
+    def ruling(self, rule: str, level: float | None = None) -> Ruling:
+        """With a `level`, a p-value is sure only to lie on the right side of it, which is much faster."""
         pair, count = self.pair, len(self.statistic)
         favoured, size = (self.statistic < 0).astype(int), np.abs(self.statistic)
         ones, nowhere, sines = np.ones(count), np.zeros(count, bool), np.zeros((count, 0))
@@ -167,7 +169,7 @@ class Judge:
             strong = None if self.data is None else _strong_correlation(pair, self.data)
             sines, regular = self._angles() if strong is None else (strong[:, None], ~nowhere)
             sines, by_envelope = np.where(regular[:, None], sines, 1), ~nowhere
-        elif rule == "auto" and not any(pair.included):
+        elif rule == "auto" and pair.is_smooth and not any(pair.included):
             sines, by_envelope = self._angles()
             if self._fitted is not None and pair.codimensions != (1, 1):
                 by_envelope = by_envelope & ((self.n * flattened(self._fitted) < 1).mean(1) <= SPARSE_SHARE)
@@ -175,8 +177,8 @@ class Judge:
             # Inflation may also fall on one model alone, in the directions where the normal spaces differ.
             shrunk = np.maximum(size - (correction - 1) * (sines**2).sum(1), 0) / correction
             excess = (kept - rejected).astype(int)
-            tails = envelope_tail(shrunk[by_envelope], sines[by_envelope], excess[by_envelope])
-            p_values[by_envelope] = tails
+            tail = envelope_tail if level is None else partial(screened_tail, level=level)
+            p_values[by_envelope] = tail(shrunk[by_envelope], sines[by_envelope], excess[by_envelope])
         # A model is never chosen over one that contains it.
         is_void = (size < TIE) | np.array(pair.included)[favoured]
         return Ruling(favoured, np.where(is_void, 1, p_values), by_envelope, sines, correction, ones)

@@ -115,7 +115,7 @@ def select(
     >>> collider, chain = gaussian("1 -> 3 <- 2"), gaussian("1 -> 3 -> 2")
     >>> result = select(collider, chain, covariance=[[1, 0.01, 0.3], [0.01, 1, 0.3], [0.3, 0.3, 1]], n=1000)
     >>> result.choice is collider, result.rule, round(result.p_value, 4)
-    (True, 'adaptive', 0.0028)
+    (True, 'adaptive', 0.0026)
     """
     alpha, pair = checked_level(alpha), Pair(a, b)
     check_rule(pair, rule)
@@ -175,7 +175,7 @@ def _applied(pair: Pair, rule: str, ruling: Ruling) -> str:
 def _guarantee(pair: Pair, applied: str, correction: float) -> str:
     text = _GUARANTEES[applied]
     if applied not in ("naive", "none") and not pair.is_smooth:
-        text += " It assumes that the truth is not near a singular or boundary point of either model."
+        text += " It assumes that the truth is not near a singular or boundary point of the true model."
     if correction > 1.005:
         text += f" The statistic was divided by {correction:.2f} for the sample's size, a factor checked by simulation."
     return text

@@ -111,8 +111,10 @@ def judged(
     if rules:
         judge = Judge(pair, statistic, data, n, adjusted, contest)
         deviances = 2 * n * np.array([fit.loss for fit in contest.fits])
-        is_open = converged & ~misfits(deviances, pair.degrees_of_freedom, judge.correction, alpha)
-        for ruling in map(judge.ruling, rules):
+        # A periodogram is no saturated fit, so it gives no test.
+        has_test = not isinstance(pair.whole, Spectral)
+        is_open = converged & ~(has_test & misfits(deviances, pair.degrees_of_freedom, judge.correction, alpha))
+        for ruling in (judge.ruling(rule, alpha) for rule in rules):
             is_chosen = is_open & (ruling.p_values < alpha) & (ruling.against_favoured >= alpha)
             rows.append(is_chosen * (1 - 2 * ruling.favoured))
     return np.array(rows)

@@ -151,8 +151,8 @@ class SearchedPart(Part):
                 break
             rng = np.random.default_rng(tries)
             best[doubtful] = self._restarted(data[doubtful], best[doubtful], tries, rng, tolerance)
-            # Where there are rival maxima there may be more.
-            doubtful = doubtful[best.multimodal[doubtful]]
+            # Where there are rival maxima, or the model is far from the data, there may be more.
+            doubtful = doubtful[best.multimodal[doubtful] | (best.loss[doubtful] > 10 * CLOSE_FIT)]
         return best
 
     def _restarted(

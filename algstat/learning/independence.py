@@ -6,7 +6,8 @@ from itertools import groupby
 import numpy as np
 from scipy.special import betaincc, chdtrc
 
-from ..inference.samples import GaussianSample, Sample, TableSample
+from ..inference.samples import GaussianSample, TableSample
+from .inputs import Sample
 
 
 def partial_covariances(sample: GaussianSample, names: Sequence[str], sets: Sequence[Sequence[str]]) -> np.ndarray:

@@ -12,11 +12,13 @@ from ..graphs import Graph, as_graph
 from ..graphs.names import listed
 from ..inference.data import gaussian_sample, is_frame, loaded, table_sample
 from ..inference.data_files import Covariance
-from ..inference.samples import GaussianSample, Sample, TableSample
+from ..inference.samples import GaussianSample, TableSample
 from ..models import Model
 from ..models.ancestral import AncestralModel
 from ..models.families import variable_order
 from ..models.spaces import CorrelationSpace
+
+Sample = GaussianSample | TableSample
 
 # A column of whole numbers with more values than this is taken for a measurement.
 FEW_LEVELS = 12
@@ -61,6 +63,8 @@ def read_table(data: Any, counts: Any, variables: Iterable[Any] | None) -> Table
         raise DataError("The data must have at least two variables.")
     if many := [name for name, count in levels.items() if count > MAX_LEVELS]:
         raise LimitError(f"{listed(many)} has over {MAX_LEVELS} levels. This needs discrete data: group the values.")
+    if scattered := [name for name, count in levels.items() if count > max(FEW_LEVELS, sample.n / 2)]:
+        raise DataError(f"{listed(scattered)} has a new value in most rows. This needs discrete data.")
     if sample.n > MAX_OBSERVATIONS:
         raise LimitError(f"The counts sum to {sample.n:g}, and the limit is {MAX_OBSERVATIONS:g}.")
     return TableSample(levels, sample.rows, sample.counts)
@@ -97,6 +101,7 @@ def family_of(graph: Graph, data: Any, covariance: Any, n: Any, counts: Any) -> 
     measured = {
         str(label): column.dtype.kind in "iuf" and bool((column.dropna() % 1).any() or column.nunique() > FEW_LEVELS)
         for label, column in columns
+        if column.notna().any()
     }
     if len(set(measured.values())) > 1:
         few = listed(name for name, is_measured in measured.items() if not is_measured)

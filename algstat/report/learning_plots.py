@@ -1,6 +1,6 @@
 """Plots of the lasso's path, the atlas and an audited graph."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -55,7 +55,7 @@ def plot_atlas(atlas: Atlas, ax: "Axes | None" = None) -> "Axes":
     _require(atlas, Atlas, "atlas")
     ax, orders = axes_for(ax), np.array(list(atlas.order_counts))
     overlapping = [getattr(count, "lower", count) for count in atlas.overlap_counts.values()]
-    series = {"all pairs": list(atlas.order_counts.values()), "proved to overlap": overlapping}
+    series: dict[str, list[Any]] = {"all pairs": list(atlas.order_counts.values()), "proved to overlap": overlapping}
     for shift, colour, (label, counts) in zip((-0.2, 0.2), COLOURS, series.items(), strict=False):
         bars = ax.bar(orders + shift, np.array(counts, float), 0.4, color=colour, label=label, log=True)
         ax.bar_label(bars, [f"{count:,}" if count else "" for count in counts], fontsize="x-small")
@@ -79,7 +79,7 @@ def plot_audit(audit: Audit, ax: "Axes | None" = None) -> "Axes":
     for status, style in STYLES.items():
         if style in audit.styles.values():
             colour, line = style.split()
-            width, dashes = (2.2, "solid") if line == "bold" else (1.2, line)
-            handles.append(Line2D([], [], color=colour, linewidth=width, linestyle=dashes, label=status))
+            stroke: dict[str, Any] = {"linewidth": 2.2} if line == "bold" else {"linewidth": 1.2, "linestyle": line}
+            handles.append(Line2D([], [], color=colour, label=status, **stroke))
     ax.legend(handles=handles, frameon=False, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2)
     return ax

@@ -93,7 +93,7 @@ class Atlas(Displayed):
         if row < stop and self._second[row] == high:
             order, verdict = int(self._orders[row]), self._overlaps[row]
         else:
-            both = self.classes.holds(np.array([low, high])).any(axis=0, keepdims=True)
+            both = self.classes.holds([low]) | self.classes.holds([high])
             order, verdict = 1, Overlaps(self.nodes, self.family).settle(both)[0]
         return AtlasPair(self.classes[first], self.classes[second], order, _answer(verdict))
 

@@ -8,11 +8,11 @@ from tqdm.auto import tqdm
 
 from ...answers import Answer, Evidence
 from ...errors import GraphError, LimitError
-from ...graphs import Graph
+from ...graphs import Graph, as_graph
 from ...graphs.edges import CIRCLE, HEAD, MARKS
 from ...graphs.names import as_names, listed
-from ...inference.samples import Sample, TableSample
-from ..inputs import graph_and_family, one_of, read_for_graph, whole, within, without_empty_levels
+from ...inference.samples import TableSample
+from ..inputs import Sample, graph_and_family, one_of, read_for_graph, whole, within, without_empty_levels
 from .marks import Contradiction, Marks, Setting, Triple, conflict, deduce
 from .results import CONTRADICTED, SUPPORTED, UNDECIDED, Audit, Mark, MissingEdge, TripleTest
 from .separators import Separators
@@ -45,6 +45,12 @@ def _shown(graph: Graph) -> Heads:
     return {end: head for end, head in heads.items() if end not in doubled}
 
 
+def _arrow_graph(arrows: Any) -> Graph:
+    if not isinstance(arrows, list):
+        return as_graph(arrows)
+    return Graph.from_edges((e[0], "->", e[1]) if isinstance(e, tuple | list) and len(e) == 2 else e for e in arrows)
+
+
 def _setting(graph: Graph, kind: str, tiers: Any, arrows: Any, added: Iterable[tuple[str, str]] = ()) -> Setting:
     if isinstance(tiers, str) or not isinstance(tiers, Iterable):
         raise GraphError("tiers is a list of sets of nodes, the earliest first.")
@@ -54,11 +60,7 @@ def _setting(graph: Graph, kind: str, tiers: Any, arrows: Any, added: Iterable[t
         raise GraphError("a node cannot be in two tiers.")
     if unknown := tier.keys() - set(graph.nodes):
         raise GraphError(f"the tiers name {listed(unknown)}, which the graph lacks.")
-    given = (
-        Graph(arrows)
-        if isinstance(arrows, str)
-        else Graph.from_edges((e[0], "->", e[1]) if len(e) == 2 else e for e in arrows)
-    )
+    given = _arrow_graph(arrows)
     if wrong := [edge for edge in given.edges if edge.arrow != "->" or not graph.adjacent(edge.u, edge.v)]:
         raise GraphError(f"a known arrow must direct an edge of the graph, but {wrong[0]} does not.")
     joined = {pair for u, v in added for pair in ((u, v), (v, u))}
@@ -147,8 +149,8 @@ def _audit(
     findings = None
     # Missing edges are checked again with the marks found, which leave fewer separators. A rejection starts afresh.
     while True:
-        for pair in tqdm(pairs, "missing edges", leave=False, delay=2):
-            missing[pair] = tester.separation(*pair, marks, tester.fit_level)
+        for u, v in tqdm(pairs, "missing edges", leave=False, delay=2):
+            missing[u, v] = tester.separation(u, v, marks, tester.fit_level)
         if rejected := [pair for pair in pairs if missing[pair].fits is False]:
             pairs, added = [pair for pair in pairs if missing[pair].fits is not False], added + rejected
             start = _known(_setting(graph, kind, tiers, arrows, added))

@@ -65,7 +65,9 @@ class Separators:
     def candidates(self, x: str, y: str, marks: Marks) -> Iterator[frozenset[str]]:
         """Lazily, the smaller first. The choice between x and y must not depend on the data, so it uses `start`."""
         if self.setting.kind == "mag":
-            node, other = min((x, y), (y, x), key=lambda ends: (len(self._possible_blanket(*ends, self.start)), ends))
+            node, other = min(
+                (x, y), (y, x), key=lambda ends: (len(self._possible_blanket(ends[0], ends[1], self.start)), ends)
+            )
             yield from map(frozenset, self._subsets([], self._possible_blanket(node, other, marks)))
             return
         # Where neither node is an ancestor of the other, the parents of both would do: take those of the first listed.

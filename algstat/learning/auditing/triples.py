@@ -14,9 +14,10 @@ import numpy as np
 
 from ...graphs import Graph
 from ...inference import select
-from ...inference.samples import GaussianSample, Sample, TableSample
+from ...inference.samples import GaussianSample, TableSample
 from ...models import Model, discrete, gaussian
 from ..independence import independence_tests, partial_covariances, strata
+from ..inputs import Sample
 from .marks import Marks, Triple
 from .results import MissingEdge, TripleTest
 from .separators import Separators

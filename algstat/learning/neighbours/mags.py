@@ -31,7 +31,7 @@ def _collider_set(graph: Graph) -> set[Hashable]:
     return {(b, frozenset((a, c))) for a, b, c in unshielded_colliders(graph)}
 
 
-def _is_ancestral(skeleton: Graph, head: Marks) -> np.ndarray:
+def _is_mag(skeleton: Graph, head: Marks) -> np.ndarray:
     """`head[u, v]` has a bit for each graph: whether the edge between u and v has an arrowhead at v."""
     index = {node: i for i, node in enumerate(skeleton.nodes)}
     sample = next(iter(head.values()))
@@ -45,6 +45,19 @@ def _is_ancestral(skeleton: Graph, head: Marks) -> np.ndarray:
         broken |= at_v & path[index[v], index[u]]
         for w in skeleton.adjacencies(v):
             broken |= at_v & ~(head[v, w] | head[w, v])
+    # An inducing path runs through colliders, each an ancestor of one of its ends.
+    into = np.zeros_like(path)
+    for (u, v), at_v in head.items():
+        into[index[u], index[v]] = at_v
+    bidirected = into & into.transpose(1, 0, 2)
+    for (x, i), (y, j) in combinations(index.items(), 2):
+        if not skeleton.adjacent(x, y):
+            above = path[:, i] | path[:, j]
+            frontier = reached = into[i] & above
+            while len(active := np.flatnonzero(frontier.any(axis=1))):
+                frontier = np.bitwise_or.reduce(frontier[active, None] & bidirected[active]) & above & ~reached
+                reached = reached | frontier
+            broken |= np.bitwise_or.reduce(reached & into[j])
     return ~broken
 
 
@@ -101,42 +114,40 @@ class MagNeighbours:
                 part[:, edges] = states
             yield np.concatenate(parts), np.concatenate(sources)
 
-    def _alike(self, skeleton: Graph, rows: np.ndarray) -> Iterator[tuple[bytes, np.ndarray]]:
-        """The ancestral graphs among the rows, grouped by signature."""
+    def _distinct(self, skeleton: Graph, rows: np.ndarray) -> Iterator[tuple[bytes, int]]:
+        """Each signature that a MAG among the rows has, with the first such row."""
         head: Marks = {}
         for (u, v), states in zip(self.pairs, rows.T, strict=True):
             if skeleton.adjacent(u, v):
                 head[v, u], head[u, v] = np.packbits(states & 1), np.packbits(states & 2)
         if not head:
-            yield b"", np.arange(len(rows))
+            yield b"", 0
             return
-        valid = np.flatnonzero(np.unpackbits(_is_ancestral(skeleton, head), count=len(rows)))
+        valid = np.flatnonzero(np.unpackbits(_is_mag(skeleton, head), count=len(rows)))
         nothing = np.zeros((len(rows) + 7) // 8, np.uint8)
         facts = np.array([nothing, *_colliders(skeleton, head), *_discriminated_colliders(skeleton, head)])
         packed = np.ascontiguousarray(np.packbits(np.unpackbits(facts, axis=1)[:, valid].T, axis=1))
-        signatures, groups = np.unique(packed.view(f"V{packed.shape[1]}")[:, 0], return_inverse=True)
-        ordered = np.split(valid[groups.argsort(kind="stable")], np.bincount(groups).cumsum()[:-1])
-        yield from ((bytes(signature), group) for signature, group in zip(signatures, ordered, strict=False))
+        signatures, first = np.unique(packed.view(f"V{packed.shape[1]}")[:, 0], return_index=True)
+        yield from zip(signatures.tolist(), valid[first].tolist(), strict=True)
 
-    def _candidates(self) -> Iterator[tuple[Hashable, Iterator[Change]]]:
-        """Signatures, each with changes that give it."""
+    def _candidates(self) -> Iterator[Change]:
+        """One change for each signature."""
         for position, (u, v) in enumerate(self.pairs):
-            for signature, group in self._alike(self.mag.without_edges([(u, v)]), self.table):
-                removals = (Change(self.members[i], (_edge(u, self.table[i, position], v),), ()) for i in group)
-                yield (position, signature), removals
+            for _, i in self._distinct(self.mag.without_edges([(u, v)]), self.table):
+                yield Change(self.members[i], (_edge(u, self.table[i, position], v),), ())
+        seen = set()
         for rows, sources in self._batches():
-            for signature, group in self._alike(self.mag, rows):
-                yield signature, (self._change(sources[i], rows[i]) for i in group)
+            for signature, i in self._distinct(self.mag, rows):
+                if signature not in seen:
+                    seen.add(signature)
+                    yield self._change(sources[i], rows[i])
 
     def __iter__(self) -> Iterator[Change]:
         seen, own = {self.mag.equivalence_key()}, _collider_set(self.mag)
-        for signature, changes in self._candidates():
-            for change in () if signature in seen else changes:
-                if (graph := change.result()).is_maximal():
-                    if (key := graph.equivalence_key()) not in seen:
-                        yield replace(change, same_colliders=_collider_set(graph) == own)
-                    seen.update((signature, key))
-                    break
+        for change in self._candidates():
+            if (key := (graph := change.result()).equivalence_key()) not in seen:
+                seen.add(key)
+                yield replace(change, same_colliders=_collider_set(graph) == own)
 
     def _change(self, source: int, row: np.ndarray) -> Change:
         changed = np.flatnonzero(row != self.table[source])

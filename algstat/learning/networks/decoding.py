@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
-from ...errors import GraphError
+from ...errors import GraphError, ModelError
 from ...graphs import Graph, pag
 from ...graphs.names import as_names
 from ...notation.display import Displayed
@@ -115,8 +115,11 @@ def decode(interactions: Any, kind: str = "dag", *, variables: Any = ()) -> Deco
     (('a', 'c', 'd'),)
     """
     one_of("kind", kind, "dag", "mag")
-    sizes = interactions if isinstance(interactions, Mapping) else dict.fromkeys(map(as_names, interactions), 1.0)
-    sizes = {as_names(getattr(names, "names", names)): abs(float(size)) for names, size in sizes.items()}
+    try:
+        items = interactions.items() if isinstance(interactions, Mapping) else ((term, 1) for term in interactions)
+        sizes = {as_names(getattr(term, "names", term)): abs(float(size)) for term, size in items}
+    except (TypeError, ValueError):
+        raise ModelError("interactions are sets of names, or a mapping from those to numbers.") from None
     names = tuple(dict.fromkeys(as_names(variables) + tuple(name for term in sizes for name in term)))
     pattern = {frozenset(term): size for term, size in sizes.items() if size and len(term) > 1}
     member = nearest_dag(names, pattern) if kind == "dag" else nearest_mag(names, pattern)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 from numbers import Integral
@@ -21,6 +22,8 @@ Formula = list[list[str]]
 
 LARGEST_MATRIX = 6
 _LONGEST_FRACTION = 6
+_DIGITS_IN_PIECE = 20
+_LETTERS_ACROSS_MATRIX = 130
 
 RELATIONS = {
     "==": "=", "!=": r"\neq", ">=": r"\geq", "<=": r"\leq", "≥": r"\geq", "≤": r"\leq", "≠": r"\neq", "~": r"\sim",
@@ -58,21 +61,22 @@ def latex_number(value: Any) -> str:
     r"""The digits of `plain_number`.
 
     >>> print(latex_number(1_024_000), latex_number(5.6e18), latex_number(math.inf))
-    1\,024\,000 5.6 \times 10^{18} \infty
+    1{,}024{,}000 5.6 \times 10^{18} \infty
     """
     if isinstance(value, Fraction):
         return str(value)
     if not isinstance(value, Integral) and not math.isfinite(value):
         return r"\text{undefined}" if math.isnan(value) else "-" * int(value < 0) + r"\infty"
-    return latex_digits(plain_number(value))
+    written = plain_number(value)
+    return latex_digits(f"{int(written):,}" if re.fullmatch(r"-?[0-9]{5,30}", written) else written)
 
 
 def latex_digits(written: str) -> str:
     """A number as Python writes it."""
     digits, _, exponent = written.partition("e")
     if exponent:
-        return ("" if digits == "1" else digits + r" \times ") + f"10^{{{int(exponent)}}}"
-    return f"{int(digits):,}".replace(",", r"\,") if re.fullmatch(r"-?\d{5,}", digits) else digits
+        return ("" if digits in ("1", "1.0") else digits + r" \times ") + f"10^{{{int(exponent)}}}"
+    return digits.replace(",", "{,}")
 
 
 @lru_cache(maxsize=2**16)
@@ -126,6 +130,11 @@ class _Term:
         self.key = sum(degree for degree, _ in ranks), [place for _, place in ranks]
 
 
+def _digits(whole: int) -> list[str]:
+    """An integer of any length, in pieces. `str` refuses those of more than 4,300 digits."""
+    return re.findall(f".{{1,{_DIGITS_IN_PIECE}}}", str(Decimal(whole)))
+
+
 def _spliced(formulas: Iterable[Formula], glue: str) -> Formula:
     whole: Formula = []
     for first, *rest in formulas:
@@ -174,11 +183,11 @@ class _Plain:
             else:
                 above.append(self.factor(factor))
         size = term.coefficient
-        top, bottom = (str(abs(size.p)), size.q) if size.is_Rational else (self.decimal(abs(float(size))), 1)
-        if top != "1" or not above:
-            above.insert(0, [[top]])
-        if bottom != 1:
-            below.insert(0, [[str(bottom)]])
+        top = _digits(abs(size.p)) if size.is_Rational else [self.decimal(abs(float(size)))]
+        if top != ["1"] or not above:
+            above.insert(0, [top])
+        if size.is_Rational and size.q != 1:
+            below.insert(0, [_digits(size.q)])
         return self.quotient(above, below) if below else _spliced(above, self.times)
 
     def quotient(self, above: list[Formula], below: list[Formula]) -> Formula:
@@ -223,12 +232,12 @@ class _Latex(_Plain):
             return super().quotient(above, below)
         top, bottom = (_unbracketed(side) for side in (above, below))
         if top.isdigit() and bottom.isdigit():
-            return [[f"{top}/{bottom}"]]
+            return super().quotient(above, below)
         return [[rf"\frac{{{top}}}{{{bottom}}}"]]
 
     def product(self, term: _Term) -> Formula:
         size = term.coefficient
-        if not (size.is_Rational and size.q != 1 and term.factors):
+        if not (size.is_Rational and size.q != 1 and term.factors) or max(abs(size.p), size.q) > 10**_DIGITS_IN_PIECE:
             return super().product(term)
         term.coefficient = sympy.S.One
         return _spliced([[[rf"\tfrac{{{abs(size.p)}}}{{{size.q}}}"]], super().product(term)], " ")
@@ -250,6 +259,8 @@ class _Latex(_Plain):
             return self.determinant(expression.arg.tolist())
         if isinstance(expression, sympy.MatrixBase) and expression.rows and expression.cols:
             return self.matrix(expression.tolist(), "(", ")")
+        if isinstance(expression, sympy.Pow) and len(base := self(expression.base)) > _LONGEST_FRACTION:
+            return enclosed(base, "(", f")^{{{joined(self(expression.exp))}}}")
         if isinstance(expression, sympy.And | sympy.Or):
             word = r"\text{ and } " if isinstance(expression, sympy.And) else r"\text{ or } "
             first, *rest = (self(p) if p.is_Relational else enclosed(self(p), "(", ")") for p in expression.args)
@@ -262,7 +273,9 @@ class _Latex(_Plain):
 
     def determinant(self, rows: Sequence[Sequence[sympy.Expr]]) -> Formula:
         """The matrix between bars or, for a large minor of the correlation matrix, the names of rows and columns."""
-        labels = _correlation_labels(rows) if len(rows) > LARGEST_MATRIX else None
+        letters = sum(len("".join(getattr(entry, "names", ()))) for entry in rows[0])
+        is_large = len(rows) > LARGEST_MATRIX or (len(rows) > 2 and letters > _LETTERS_ACROSS_MATRIX)
+        labels = _correlation_labels(rows) if is_large else None
         if labels is None:
             return self.matrix(rows, "|", "|")
         down, across = ([[subscript([name]) + ","] for name in names] for names in labels)

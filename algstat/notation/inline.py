@@ -24,6 +24,9 @@ from .latex import math_name
 # Literal text, or LaTeX for math mode.
 Run = str | Formula
 
+# In ems. A longer name of a quantity could not be set on a line, and only repeats the label.
+_WIDEST_NAME = 30
+_NUMERAL = re.compile(r"-?[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?(?:e[-+][0-9]{1,3})?")
 _SYMPY = sympy.Basic | sympy.MatrixBase | sympy.NDimArray
 _SIGNS = {
     "->": "→", "<-": "←", "<->": "↔", "--": "—", "_||_": "⫫", "<=": "≤", ">=": "≥", "!=": "≠",
@@ -43,6 +46,12 @@ _OPERATORS = {"+", "-", "=", r"\mid", r"\mathrel", *RELATIONS.values()}
 
 def is_number(part: Inline) -> bool:
     return isinstance(part, Real | sympy.Number) and not isinstance(part, bool)
+
+
+def is_numeric(column: Iterable[Inline]) -> bool:
+    """Whether most of a column is numbers, even those that are already written out."""
+    kinds = [is_number(part) or (isinstance(part, str) and bool(_NUMERAL.fullmatch(part))) for part in column]
+    return 2 * sum(kinds) > len(kinds)
 
 
 def _spelled_out(part: Inline) -> Inline:
@@ -105,6 +114,8 @@ def _runs(part: Inline) -> Iterator[Run]:
         yield latex_formula(part)
     elif is_number(part):
         yield [[latex_number(part)]]
+    elif isinstance(part, str) and _NUMERAL.fullmatch(part) and not part.isdigit():
+        yield [[latex_digits(part)]]
     elif isinstance(part, Math):
         yield _split(part.latex)
     elif hasattr(part, "tikz"):
@@ -141,7 +152,8 @@ def runs(part: Inline) -> list[Run]:
 def equation_runs(equation: Equation) -> list[Run]:
     sign = RELATIONS.get(equation.relation, equation.relation)
     relation = Math(sign, "") if sign in _OPERATORS | {"<", ">"} else f" {equation.relation} "
-    name = () if equation.multiple_of is None else (equation.multiple_of, " ∝ ")
+    is_named = equation.multiple_of is not None and width(runs(equation.multiple_of)) <= _WIDEST_NAME
+    name = (equation.multiple_of, " ∝ ") if is_named else ()
     left, right = runs((*name, equation.left)), runs(equation.right)
     if isinstance(relation, Math) and left and right and isinstance(left[-1], list) and isinstance(right[0], list):
         return [*left[:-1], left[-1] + enclosed(right[0], sign + " "), *right[1:]]
@@ -149,7 +161,9 @@ def equation_runs(equation: Equation) -> list[Run]:
 
 
 _SPACED = re.compile(r"[-+=<>]|\\(?:mid|mathrel|propto|times|[lg]eq|\w+arrow)")
-_UNSEEN = re.compile(r"\\(?:math[a-z]+|text|textit|left|right|begin\{\w+\}(?:\{c+\})?|end\{\w+\})(?![A-Za-z])|\\[,;!]")
+_UNSEEN = re.compile(
+    r"\\(?:math[a-z]+|phantom|text|textit|left|right|begin\{\w+\}(?:\{c+\})?|end\{\w+\})(?![A-Za-z])|\\[,;!]"
+)
 
 
 @lru_cache(maxsize=2**16)

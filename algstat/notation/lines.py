@@ -15,6 +15,9 @@ from .inline import Run, math_width, text_width
 NARROWEST = 22
 # What is estimated at less than this share of a line surely fits in it.
 _SAFE_SHARE = 0.55
+# TeX holds a whole paragraph in a memory of fixed size.
+_TERMS_IN_PARAGRAPH = 1000
+_WORDS_IN_LINE = 18
 
 
 def shrunk(box: str, *, height: bool = False) -> str:
@@ -28,15 +31,20 @@ def _text(literal: str, safe: float) -> str:
         if text_width(letters) <= safe:
             return latex.text(letters)
         step = max(int(safe), 2)
-        return "\\penalty9000 ".join(latex.text(letters[i : i + step]) for i in range(0, len(letters), step))
+        pieces = re.findall(rf"[^-_/.]{{0,{step - 1}}}.", letters)
+        # A break after punctuation costs less than one between letters.
+        breaks = [r"\penalty50 " if piece[-1] in "-_/." else r"\penalty300 " for piece in pieces[:-1]]
+        return "".join(latex.text(piece) + after for piece, after in zip(pieces, [*breaks, ""], strict=True))
 
-    return " ".join(map(word, re.split(r"\s+", literal)))
+    # TeX reads no line of more than 200,000 bytes, and people none of more than a few hundred.
+    words = map(word, re.split(r"\s+", literal))
+    return "".join(("\n" if index % _WORDS_IN_LINE == 0 else " ") * bool(index) + w for index, w in enumerate(words))
 
 
 def _term(factors: list[str], safe: float) -> str:
     if sum(map(math_width, factors)) <= safe:
         return "".join(factors)
-    return r"\penalty500 ".join(_factor(factor) if math_width(factor) > safe else factor for factor in factors)
+    return r"\penalty100 ".join(_factor(factor) if math_width(factor) > safe else factor for factor in factors)
 
 
 def _factor(factor: str) -> str:
@@ -53,7 +61,12 @@ def _math(formula: Formula, safe: float) -> str:
     # A lone "= 0" would look lost on a line of its own.
     if len(terms) > 1 and terms[-1] == "= 0":
         terms[-2:] = [f"{terms[-2]} {terms[-1]}"]
-    return "$" + "\n\\allowbreak ".join(terms) + "$"
+    starts = range(0, len(terms), _TERMS_IN_PARAGRAPH)
+    return (
+        "$"
+        + "$\\par\\noindent${}".join("\n\\allowbreak ".join(terms[i : i + _TERMS_IN_PARAGRAPH]) for i in starts)
+        + "$"
+    )
 
 
 def written(runs: Iterable[Run], room: float | None = NARROWEST) -> str:

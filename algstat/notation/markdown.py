@@ -3,11 +3,12 @@
 import re
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from . import plots
-from .formulas import Formula
+from .formulas import Formula, joined
 from .fragments import Equation, Fragment, Heading, Inline, Paragraph, Picture, Plot, Table, blocks
-from .inline import Run, equation_runs, is_number, math_width, runs
+from .inline import Run, equation_runs, is_numeric, math_width, runs
 from .pictures import drawn
 
 # MathJax breaks no formula, so a long one is cut into several of about this many ems.
@@ -48,7 +49,15 @@ def _math(formula: Formula) -> str:
     return " ".join(f"${chunk}$" for chunk in safe)
 
 
+def _digits_as_text(run: Run) -> Run:
+    """A bare decimal is better in the page's own font, where it can be copied."""
+    is_decimal = not isinstance(run, str) and len(run) == 1 and re.fullmatch(r"-?[0-9][0-9.{,}]*", joined(run))
+    return is_decimal[0].replace("{,}", ",").replace("-", "−") if is_decimal else run
+
+
 def _line(parts: Sequence[Run]) -> str:
+    merged = groupby(map(_digits_as_text, parts), lambda run: isinstance(run, str))
+    parts = [run for is_text, group in merged for run in (["".join(map(str, group))] if is_text else group)]
     written = [text(run) if isinstance(run, str) else _math(run) for run in parts]
     for index, run in enumerate(parts):
         if isinstance(run, str) and len(parts) > 1:
@@ -73,7 +82,7 @@ def _grid(header: Sequence[str], alignments: Sequence[str], rows: Iterable[Seque
 
 def _table(table: Table) -> str:
     columns = list(zip(*table.rows, strict=True))
-    alignments = ["--:" if all(map(is_number, column)) and not table.is_facts else ":--" for column in columns]
+    alignments = ["--:" if is_numeric(column) and not table.is_facts else ":--" for column in columns]
     header = list(map(_inline, table.header)) or [""] * len(columns)
     return _grid(header, alignments, (list(map(_inline, row)) for row in table.rows))
 

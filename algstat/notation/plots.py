@@ -28,8 +28,8 @@ class _Axis:
     def of(cls, values: Iterable[float], length: float, is_log: bool) -> "_Axis":
         scaled = [math.log10(value) if is_log else value for value in values if _is_shown(value, is_log)] or [0]
         low, high = min(scaled), max(scaled)
-        if is_log and high - low < 2:
-            low, high = math.floor(low), math.ceil(high)
+        if is_log and high - low < 0.7:
+            low, high = (low + high - 0.7) / 2, (low + high + 0.7) / 2
         margin = 0.03 * (high - low) or 0.5 * max(abs(low), 1)
         return cls(low - margin * (low != 0 or is_log), high + margin, length, is_log)
 
@@ -37,6 +37,9 @@ class _Axis:
         return ((math.log10(value) if self.is_log else value) - self.low) / (self.high - self.low) * self.length
 
     def ticks(self) -> list[tuple[float, str]]:
+        if self.is_log and self.high - self.low < 2.5:
+            values = (f * 10.0**k for k in range(math.floor(self.low), math.ceil(self.high)) for f in (1, 2, 5))
+            return [(self.place(value), f"{value:g}") for value in values if 0 <= self.place(value) <= self.length]
         rough = (self.high - self.low) / 6
         unit = 10 ** math.floor(math.log10(rough))
         step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
@@ -54,7 +57,7 @@ def _is_shown(value: float, is_log: bool) -> bool:
 def _power_of_ten(exponent: int) -> str:
     if exponent < 0:
         return f"{10.0**exponent:g}".replace("e-0", "e-")
-    return str(10**exponent) if exponent < 3 else "10" + str(exponent).translate(_SUPERSCRIPTS)
+    return str(10**exponent) if exponent < 2 else "10" + str(exponent).translate(_SUPERSCRIPTS)
 
 
 @dataclass

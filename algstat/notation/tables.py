@@ -1,10 +1,11 @@
 """Tables and labelled lists in LaTeX. They stay within the line, and long ones break across pages."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from .fragments import Table
-from .inline import Run, is_number, runs, width
+from .fragments import Inline, Math, Table
+from .inline import Run, is_number, is_numeric, plain, runs, width
 from .lines import NARROWEST, shrunk, written
 
 Cell = Sequence[Run]
@@ -13,6 +14,7 @@ Cell = Sequence[Run]
 _ARTICLE, _REPORT, _GAP = 34, 45, 1.2
 _WIDEST_HANGING, _WIDEST_LABEL, _NARROWEST_WRAPPED = 9, 15, 9
 _MOST_UNBROKEN_ROWS, _MOST_LINES_IN_CELL = 20, 25
+_DECIMAL = re.compile(r"-?[0-9][0-9,]*(\.[0-9]+|)")
 _FACT = r"\itshape "
 _RULE = r"\hline\noalign{\smallskip}"
 
@@ -24,6 +26,10 @@ def labelled(items: Sequence[tuple[Cell, Cell]], font: str = "") -> str:
         is_hanging or (width(label) <= _WIDEST_LABEL and width(body) <= _REPORT - _WIDEST_LABEL)
         for label, body in items
     ]
+    for index, (label, _) in enumerate(items):
+        # What has no label goes on from the item above it.
+        if index and not label and not is_hanging:
+            beside[index] &= beside[index - 1]
     widest = max((label for (label, _), fits in zip(items, beside, strict=True) if fits), key=width, default=[])
     lines = [
         r"\begin{list}{}{\raggedright\binoppenalty=10000 \relpenalty=10000 \parsep=0pt \itemsep=3pt \topsep=3pt",
@@ -58,13 +64,28 @@ class _Column:
 
 def table(fragment: Table) -> str:
     if fragment.is_facts:
-        return labelled([(runs(label), runs(value)) for label, value in fragment.rows], _FACT)
+        facts = [(runs(label), runs(value)) for label, value in fragment.rows]
+        widest_label, widest_value = (max(map(width, side)) for side in zip(*facts, strict=True))
+        # Long labels with short values read better as a table.
+        if widest_label <= _WIDEST_LABEL or widest_value > _WIDEST_LABEL:
+            return labelled(facts, _FACT)
     columns = []
     for index, parts in enumerate(zip(*fragment.rows, strict=True)):
-        header, cells = runs(fragment.header[index]) if fragment.header else [], list(map(runs, parts))
-        is_numeric = any(map(is_number, parts)) and all(is_number(part) or width(runs(part)) < 4 for part in parts)
-        columns.append(_Column(header, cells, is_numeric, max(1, *map(width, [header, *cells]))))
+        header, numeric = runs(fragment.header[index]) if fragment.header else [], is_numeric(parts)
+        cells = _aligned(parts) if numeric else list(map(runs, parts))
+        columns.append(_Column(header, cells, numeric, max(1, *map(width, [header, *cells]))))
     return "\n\n".join(map(_grid, _panels(columns)))
+
+
+def _aligned(parts: Sequence[Inline]) -> list[Cell]:
+    """Numbers, padded on the right so that their decimal points line up."""
+    decimals = [(is_number(part) or isinstance(part, str)) and _DECIMAL.fullmatch(plain(part)) for part in parts]
+    longest = max((match[1] for match in decimals if match), key=len, default="")
+    paddings = (longest[len(match[1]) :] if match else "" for match in decimals)
+    return [
+        runs((part, Math(rf"\phantom{{{padding}}}", "")) if padding else part)
+        for part, padding in zip(parts, paddings, strict=True)
+    ]
 
 
 def _panels(columns: Sequence[_Column]) -> Iterator[list[_Column]]:

@@ -1,7 +1,6 @@
 """Fragments as LaTeX for text mode. It defines no macros, so it can be pasted into any document."""
 
 from collections.abc import Iterable, Sequence
-from textwrap import fill
 
 from . import plots
 from .fragments import Equation, Fragment, Heading, Paragraph, Picture, Plot, Table, blocks
@@ -25,7 +24,7 @@ def render(fragments: Iterable[Fragment], *, first_heading: str = "subsubsection
                 command = "subsubsection*" if index else first_heading
                 parts.append(rf"\{command}{{\raggedright {written(runs(first.text), 12)}}}")
             case Paragraph():
-                parts.append(r"\noindent " + _folded(written(runs(first.parts))))
+                parts.append(r"\noindent " + written(runs(first.parts)))
             case Table():
                 parts.append(table(first))
             case Plot():
@@ -41,11 +40,6 @@ def standalone(fragments: Iterable[Fragment]) -> str:
     """The fragments in a group of their own, after a comment that names the packages that they need."""
     needs = rf"% Needs \usepackage[T1]{{fontenc}} and \usepackage{{{','.join(PACKAGES)}}}."
     return "\n".join([needs, rf"\begingroup{LOOSE}", render(fragments), r"\par\endgroup"])
-
-
-def _folded(source: str) -> str:
-    """TeX reads no line of more than 200,000 bytes, and people none of more than a few hundred."""
-    return "\n".join(fill(line, 120, break_long_words=False, break_on_hyphens=False) for line in source.split("\n"))
 
 
 def _captioned(box: str, caption: str) -> str:

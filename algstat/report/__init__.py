@@ -2,7 +2,7 @@
 
 from ..notation.fragments import Heading
 from .document import Report, report
-from .geometry_plots import plot_models
+from .geometry_plots import plot_distances, plot_models
 from .inference_plots import plot_accuracy, plot_envelope_quantiles, plot_envelopes, plot_size_and_power
 from .learning_plots import plot_atlas, plot_audit, plot_lasso_path
 
@@ -12,6 +12,7 @@ __all__ = [
     "plot_accuracy",
     "plot_atlas",
     "plot_audit",
+    "plot_distances",
     "plot_envelope_quantiles",
     "plot_envelopes",
     "plot_lasso_path",

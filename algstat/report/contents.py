@@ -12,6 +12,7 @@ from ..answers import Answer, Evidence, Undecided
 from ..errors import AlgstatError, LimitError
 from ..graphs import Graph, Independence, Independences
 from ..notation.display import Displayed
+from ..notation.formulas import LARGEST_MATRIX
 from ..notation.fragments import Fragment, Heading, Inline, Paragraph, Picture, Table
 
 MAX_TABLE_CELLS = 200_000
@@ -36,6 +37,8 @@ def fragments_of(thing: Any, brief: bool) -> Iterable[Fragment]:
         return _graph(thing, brief)
     if isinstance(thing, Independences):
         return _cut([(statement,) for statement in thing], (), brief) if thing else [Paragraph("No independence.")]
+    if isinstance(thing, sympy.MatrixBase) and max(thing.shape) > LARGEST_MATRIX:
+        return _cut(_sized(np.array(thing)).tolist(), (), brief)
     if isinstance(thing, _INLINE):
         return [Paragraph(thing)]
     if is_from("pandas", thing) and hasattr(thing, "to_dict"):

@@ -5,13 +5,15 @@ import io
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from ..errors import AlgstatError, LimitError
 from ..notation import markdown, terminal, typesetting
+from ..notation.display import Displayed
 from ..notation.files import write_bytes, write_text
 from ..notation.fragments import Fragment, Heading, Paragraph
 from ..notation.lines import shrunk, written
@@ -61,22 +63,26 @@ class Report:
         return write_text(path, source)
 
     def _typeset(self) -> tuple[str, dict[str, bytes]]:
-        has_sections = any(isinstance(thing, Heading) for thing in self.things)
         parts, figures = [], {}
         if self.title or self.author:
             title, author = (written([words], 12) for words in (self.title, self.author))
             parts.append(
                 f"\\begin{{center}}\n{{\\LARGE {title}\\par}}\\bigskip\n{{\\large {author}\\par}}\n\\end{{center}}"
             )
-        for thing in tqdm(self.things, "Typesetting", unit="part", delay=3, leave=False, disable=None):
+        pairs = list(pairwise(["", *self.things]))
+        for before, thing in tqdm(pairs, "Typesetting", unit="part", delay=3, leave=False, disable=None):
             if is_from("matplotlib", thing):
                 content = _saved(thing, "pdf", {"CreationDate": None})
                 name = f"figure-{hashlib.sha256(content).hexdigest()[:10]}.pdf"
                 figures[name] = content
                 parts.append(typesetting.centred(shrunk(rf"\includegraphics{{{name}}}", height=True)))
             else:
-                level = "subsection" if has_sections and not isinstance(thing, Heading) else "section"
-                parts.append(typesetting.render(fragments_of(thing, brief=False), first_heading=level))
+                fragments = list(fragments_of(thing, brief=False))
+                # A result with no heading of its own would seem to belong to the one before it.
+                if isinstance(thing, Displayed) and isinstance(before, Displayed) and fragments:
+                    fragments[:0] = [Heading(type(thing).__name__)] * (not isinstance(fragments[0], Heading))
+                level = "section" if isinstance(thing, Heading) else "subsection*"
+                parts.append(typesetting.render(fragments, first_heading=level))
         # TeX makes no PDF of a document with nothing in it.
         body = "\n\n".join(filter(None, parts)) or r"\null"
         return f"{_PREAMBLE}\n\\begin{{document}}\n\n{body}\n\n\\end{{document}}\n", figures

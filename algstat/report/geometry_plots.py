@@ -7,10 +7,12 @@ from itertools import cycle
 from numbers import Real
 from typing import Any
 
+import mpmath
 import numpy as np
 import sympy
 
 from ..errors import ModelError
+from ..geometry.singular.estimates import OrderEstimate
 from ..models import Model
 from ..models.embedded import in_one_space
 from ..models.spaces import CorrelationSpace
@@ -146,3 +148,28 @@ def _draw_in_space(ax: Any, drawn: Sequence[tuple[list[np.ndarray], str]]) -> No
     ax.set_box_aspect((1, 1, 0.85), zoom=0.88)
     ax.view_init(elev=22, azim=-62)
     ax.tick_params(labelsize="small")
+
+
+def plot_distances(estimate: OrderEstimate, *, ax: Any = None) -> Any:
+    """The distance from each model to the other against the radius, for a result of `estimate_order`.
+
+    Both axes are logarithmic, so each slope is a one-sided order. Returns the axes.
+    """
+    from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+    if not isinstance(estimate, OrderEstimate):
+        raise ModelError("Expected a result of estimate_order(a, b).")
+    ax = axes_for(ax)
+    sides = {"a to b": estimate.forward, "b to a": estimate.backward}
+    for (name, side), colour, style in zip(sides.items(), COLOURS, ("o-", "s--"), strict=False):
+        # The distances can be below the least float, so their logarithms are drawn.
+        pairs = zip(side.radii, side.distances, strict=True)
+        points = np.array([[float(mpmath.log10(value)) for value in pair] for pair in pairs if pair[1]]).reshape(-1, 2)
+        slope = "no distance seen" if side.exponent == math.inf else f"slope {side.exponent:.3g}"
+        ax.plot(*points.T, style, color=colour, markersize=4, label=f"{name}: {slope}")
+    for axis in ax.xaxis, ax.yaxis:
+        axis.set_major_locator(MaxNLocator(6, integer=True))
+        axis.set_major_formatter(FuncFormatter(lambda power, _: f"$10^{{{power:g}}}$"))
+    ax.set(xlabel=r"radius $\varepsilon$", ylabel="greatest distance")
+    legend(ax)
+    return ax

@@ -1,6 +1,5 @@
 """Plots of accuracy, of envelopes, and of the size and power of selection rules."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
 from typing import Any
@@ -93,7 +92,7 @@ def plot_envelope_quantiles(alphas: Any = (0.05, 0.01), *, ax: Any = None) -> An
     """The critical value of the adaptive rule against ρ, at each level, and the uniform rule's dotted."""
     levels, rhos = (
         [checked_level(alpha) for alpha in _numbers(alphas, "alphas").tolist()],
-        np.sin(np.linspace(0, math.pi / 2, 24)),
+        np.linspace(0, 1, 41),
     )
     ax = axes_for(ax)
     for alpha, colour in zip(levels, cycle(COLOURS)):

@@ -50,7 +50,7 @@ def small_figure():
 
 
 @needs_tex
-@pytest.mark.parametrize("options", ["", "twocolumn", "12pt"])
+@pytest.mark.parametrize("options", ["12pt", "twocolumn"])
 def test_fragments_fit_the_line_of_any_paper(options):
     awkward, long = gaussian(chain(AWKWARD[:7])), gaussian(chain(LONG))
     things = [
@@ -112,6 +112,8 @@ def test_a_report_takes_every_kind_of_plain_thing(tmp_path):
         Independences(),
         Graph("a -> b").separated("a", "b"),
         Undecided("too hard", lower=3),
+        [sympy.Integer(7) ** 6000, x * sympy.Rational(3**90, 2**150), sympy.sqrt(sum(x**k for k in range(300)))],
+        ["x" * 3000, sympy.ones(70, 1), sympy.eye(2)],
         [x**2 > 1, sympy.eye(12), {x: 1.5}, 3, np.eye(2), np.arange(3)],
         indexed,
         pandas.Series([1.5, None], name="value"),

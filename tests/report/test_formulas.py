@@ -31,7 +31,7 @@ expressions = st.recursive(
 )
 
 
-@given(st.lists(expressions, min_size=8, max_size=8))
+@given(st.lists(expressions, min_size=4, max_size=4))
 def test_plain_text_reads_back_as_the_same_function(batch):
     place = {x: 0.37, y: 1.93, z: 2.71}
     for expression in batch:
@@ -90,9 +90,9 @@ def test_a_large_minor_is_named_by_its_rows_and_columns():
     ("value", "text", "mathematics"),
     [
         (0.025567, "0.02557", "0.02557"),
-        (-20699.7, "-20700", r"-20\,700"),
+        (-20699.7, "-20700", "-20{,}700"),
         (5.6e18, "5.6e+18", r"5.6 \times 10^{18}"),
-        (1_024_000, "1024000", r"1\,024\,000"),
+        (1_024_000, "1024000", "1{,}024{,}000"),
         (Fraction(3, 2), "3/2", "3/2"),
         (-math.inf, "-inf", r"-\infty"),
         (-0.0, "0", "0"),

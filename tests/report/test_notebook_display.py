@@ -1,6 +1,7 @@
 import base64
 import html
 import re
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import pandas
@@ -39,7 +40,7 @@ def test_text_stays_text(words):
 
 
 def test_names_reach_neither_the_page_nor_the_cells_beside_them():
-    model = gaussian(Graph.from_edges((u, "->", v) for u, v in zip(MARKUP[:4], MARKUP[1:5], strict=True)))
+    model = gaussian(Graph.from_edges((u, "->", v) for u, v in pairwise(MARKUP[:5])))
     for thing, columns in (model, 2), (model.constraints(), 2), (report(pandas.DataFrame({"|": MARKUP, "<i>": 1})), 2):
         source = thing._repr_markdown_()
         assert "<b>" not in source and "<i>" not in source

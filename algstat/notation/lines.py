@@ -18,6 +18,8 @@ _SAFE_SHARE = 0.55
 # TeX holds a whole paragraph in a memory of fixed size.
 _TERMS_IN_PARAGRAPH = 1000
 _WORDS_IN_LINE = 18
+_SELDOM_BROKEN = 25
+_OPERATOR = re.compile(r"(?:[-+=]|\\propto|\\mid) ")
 
 
 def shrunk(box: str, *, height: bool = False) -> str:
@@ -49,24 +51,22 @@ def _term(factors: list[str], safe: float) -> str:
 
 def _factor(factor: str) -> str:
     """A factor that may be wider than a line. Its operator stays outside the box, to keep its spacing."""
-    operator, rest = re.fullmatch(r"([-+=] |\\propto |\\mid |)(.*)", factor, re.DOTALL).groups()  # type: ignore[union-attr]
+    operator = match[0] if (match := _OPERATOR.match(factor)) else ""
     room = r"\dimexpr\linewidth-3.5em\relax"
-    return rf"{operator}\resizebox{{\ifdim\width>{room}{room}\else\width\fi}}{{!}}{{${rest}$}}"
+    return rf"{operator}\resizebox{{\ifdim\width>{room}{room}\else\width\fi}}{{!}}{{${factor.removeprefix(operator)}$}}"
 
 
 def _math(formula: Formula, safe: float) -> str:
-    if sum(math_width(factor) for term in formula for factor in term) <= safe:
+    size = sum(math_width(factor) for term in formula for factor in term)
+    if size <= safe:
         return f"${joined(formula)}$"
     terms = [_term(term, safe) for term in formula]
-    # A lone "= 0" would look lost on a line of its own.
-    if len(terms) > 1 and terms[-1] == "= 0":
-        terms[-2:] = [f"{terms[-2]} {terms[-1]}"]
-    starts = range(0, len(terms), _TERMS_IN_PARAGRAPH)
-    return (
-        "$"
-        + "$\\par\\noindent${}".join("\n\\allowbreak ".join(terms[i : i + _TERMS_IN_PARAGRAPH]) for i in starts)
-        + "$"
-    )
+    for index, term in enumerate(terms[1:], 1):
+        # TeX breaks after an operator by itself, which does for a formula that seldom needs it, and for a last "= 0".
+        is_tied = term == "= 0" or (size <= _SELDOM_BROKEN and _OPERATOR.match(term))
+        is_new = index % _TERMS_IN_PARAGRAPH == 0
+        terms[index] = (r"$\par\noindent${}" if is_new else " " if is_tied else "\n\\allowbreak ") + term
+    return f"${''.join(terms)}$"
 
 
 def written(runs: Iterable[Run], room: float | None = NARROWEST) -> str:

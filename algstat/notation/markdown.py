@@ -90,7 +90,7 @@ def _table(table: Table) -> str:
 def _equations(equations: Sequence[Equation]) -> str:
     if all(equation.label is None for equation in equations):
         return "\n\n".join(f"&emsp; {_line(equation_runs(equation))}" for equation in equations)
-    rows = (("" if e.label is None else _inline(e.label), _line(equation_runs(e))) for e in equations)
+    rows = (("" if e.label is None else _inline(e.label) + "&emsp;", _line(equation_runs(e))) for e in equations)
     return _grid(("", ""), (":--", ":--"), rows)
 
 

@@ -32,7 +32,7 @@ def labelled(items: Sequence[tuple[Cell, Cell]], font: str = "") -> str:
             beside[index] &= beside[index - 1]
     widest = max((label for (label, _), fits in zip(items, beside, strict=True) if fits), key=width, default=[])
     lines = [
-        r"\begin{list}{}{\raggedright\binoppenalty=10000 \relpenalty=10000 \parsep=0pt \itemsep=3pt \topsep=3pt",
+        r"\begin{list}{}{\raggedright \parsep=0pt \itemsep=3pt \topsep=3pt",
         rf"  \settowidth{{\labelwidth}}{{{font}{written(widest, None)}}}\labelsep=1.5em",
         r"  \leftmargin=\dimexpr\labelwidth+\labelsep\relax}"
         if is_hanging

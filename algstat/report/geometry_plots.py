@@ -12,7 +12,7 @@ import numpy as np
 import sympy
 
 from ..errors import ModelError
-from ..geometry.singular.estimates import OrderEstimate
+from ..geometry import OrderEstimate
 from ..models import Model
 from ..models.embedded import in_one_space
 from ..models.spaces import CorrelationSpace

@@ -79,7 +79,7 @@ def plot_envelopes(rhos: Any = (0, 0.3, 0.6, 1), *, limits: Sequence[float] = (-
         raise ModelError(f"limits must be two numbers in increasing order, not {limits!r:.60}.")
     # The functions are steep at zero, and the one for ρ = 0 jumps there.
     near_zero = np.geomspace(1e-9, 1, 25) * np.ptp(ends) / 50
-    x = np.unique(np.r_[np.linspace(*ends, 150), -near_zero, near_zero].clip(*ends))
+    x = np.unique(np.r_[np.linspace(ends[0], ends[1], 150), -near_zero, near_zero].clip(*ends))
     ax = axes_for(ax)
     for law, colour in zip(laws, cycle(COLOURS)):
         ax.plot(x, law.cdf(x), color=colour, label=rf"$\rho = {law.rho:g}$")

@@ -36,12 +36,12 @@ def _by_elimination(graph: Graph) -> tuple[str, str]:
 def _by_graded_kernel(graph: Graph) -> tuple[str, str]:
     """The kernel of the map by treks, in which each covariance has the degree of its two nodes."""
     order, seen = graph.topological_order(), graph.observed
-    # With a degree of 2k + 1 for the node at position k, every parameter has a positive degree.
-    size = {node: 2 * k + 1 for k, node in enumerate(order)}
+    # A node's degree is above those of its parents, so that every parameter has a positive degree.
+    size = dict.fromkeys(graph.latent, 0)
+    for node in (node for node in order if node in seen):
+        size[node] = 1 + max(map(size.get, graph.parents(node)), default=0)
     edges = [*graph.edges, *((v, "<->", v) for v in seen)]
     degrees = [size[v] - size[u] if arrow == "->" else size[u] + size[v] for u, arrow, v in edges]
-    size |= dict.fromkeys(graph.latent, 0)
-    degrees = [size[v] if u in graph.latent else degree for degree, (u, _, v) in zip(degrees, edges, strict=True)]
     lines = [f"P = QQ[t_0..t_{len(edges) - 1}, Degrees => {{{','.join(map(str, degrees))}}}];"]
     lines.append(f"L = mutableMatrix(P, {len(order)}, {len(order)}); W = mutableIdentity(P, {len(order)});")
     for k, (u, arrow, v) in enumerate(edges):
@@ -70,7 +70,7 @@ def _macaulay2(setup: str, work: str) -> float:
 
 def _row(work: str, graphs: list[Graph]) -> Row:
     def ours() -> float:
-        return sum(cpu_seconds(lambda g=g: list(gaussian(g).vanishing_ideal()), repeat=2) for g in graphs)
+        return sum(cpu_seconds(lambda g=g: list(gaussian(g).vanishing_ideal())) for g in graphs)
 
     seconds = ours()
     with mock.patch.dict(os.environ, PATH=""):

@@ -170,9 +170,11 @@ class Basis:
                     missing -= 1
         return needed
 
-    def reduced_basis(self, watch: Watch) -> list[Any]:
+    def reduced_basis(self, watch: Watch, dropped: Sequence[int]) -> list[Any]:
+        """Its elements whose leading terms lack the `dropped` variables, for an order that eliminates those."""
         self._complete(float("inf"), watch)
-        basis = [self.elements[i] for i in self.active]
+        mask = sum((1 << WIDTH) - 1 << WIDTH * i for i in dropped)
+        basis = [self.elements[i] for i in self.active if not self.leads[i] & mask]
         for index, polynomial in enumerate(basis):
             if len(polynomial) > 1 and len(basis) > 1:
                 watch(polynomial)
@@ -182,10 +184,10 @@ class Basis:
 
 
 def _main() -> None:
-    polynomials, ordering, weights, grading = pickle.load(sys.stdin.buffer)
+    polynomials, ordering, weights, grading, dropped = pickle.load(sys.stdin.buffer)
     basis = Basis(ordering, weights, grading)
     basis.extend([basis.plain.from_dict(terms) for terms in polynomials], id)
-    pickle.dump(list(map(plain_terms, basis.reduced_basis(id))), sys.stdout.buffer)
+    pickle.dump(list(map(plain_terms, basis.reduced_basis(id, dropped))), sys.stdout.buffer)
 
 
 if __name__ == "__main__":

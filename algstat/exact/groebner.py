@@ -13,7 +13,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import flint
 import sympy
@@ -25,8 +25,10 @@ from .buchberger import Basis, integer_context, plain_terms
 from .polynomials import PolynomialRing, Term
 
 # How long a job stays in this process: about the cost of starting each kind of child.
-SECONDS_BEFORE_SINGULAR = 0.03
+SECONDS_BEFORE_SINGULAR = 0.015
 SECONDS_BEFORE_PYTHON = 0.5
+# A job with more polynomials than this would not end in that time.
+MOST_BEFORE_SINGULAR = 36
 # flint's division cannot be interrupted, so only small ones are made in this process.
 MAX_LOCAL_TERMS = 3000
 MAX_LOCAL_BITS = 20_000
@@ -40,10 +42,6 @@ def _to_integers(polynomial: Any, context: Any) -> Any:
     values = polynomial.coeffs()
     scale = math.lcm(*(int(value.q) for value in values))
     return context.from_dict({powers: (v * scale).p for powers, v in zip(polynomial.monoms(), values, strict=True)})
-
-
-def _to_rationals(polynomial: Any, ring: PolynomialRing) -> Any:
-    return flint.fmpq_mpoly(polynomial, ring.context)
 
 
 def _watch(seconds: float) -> Callable[[Any], None]:
@@ -73,21 +71,71 @@ def _run(command: list[str], text: bytes, budget: Budget) -> bytes:
     return done.stdout
 
 
-def _in_singular(
-    program: str, polynomials: list[Any], basis: Basis, rows: list[list[int]], budget: Budget
-) -> list[Any]:
-    context = basis.plain
-    order = [f"a({','.join(map(str, row))})" for row in rows]
-    order.append({"lex": "lp", "deglex": "Dp", "degrevlex": "dp"}[context.ordering().value])
-    script = (
-        f"ring r = 0, ({','.join(context.names())}), ({','.join(order)}); short = 0; option(redSB);\n"
-        f"ideal i = {','.join(map(str, polynomials))};\n"
-        'print("<" + string(std(i)) + ">"); quit;\n'
-    )
+class _Job(NamedTuple):
+    polynomials: list[Any]
+    ordering: str
+    weights: list[list[int]]
+    grading: list[int] | None
+    dropped: list[int]
+
+
+def _listed(items: Iterable[object]) -> str:
+    return ",".join(map(str, items))
+
+
+def _in_singular(program: str, job: _Job, context: Any, budget: Budget) -> list[Any]:
+    # Comparing degrees first changes nothing in a homogeneous ideal, and lets Singular work a degree at a time.
+    rows = [job.grading, *job.weights] if job.grading else job.weights
+    order = [*(f"a({_listed(row)})" for row in rows), {"lex": "lp", "deglex": "Dp", "degrevlex": "dp"}[job.ordering]]
+    if job.grading and not job.weights and job.ordering == "lex":
+        order = [f"Wp({_listed(job.grading)})"]
+    script = f"""
+        ring r = 0, ({_listed(context.names())}), ({_listed(order)}); short = 0; option(redSB);
+        ideal i = {_listed(job.polynomials)}; i = std(i);
+        intvec dropped = {_listed(int(i in job.dropped) for i in range(context.nvars()))};
+        for (int k = ncols(i); k > 0; k--) {{ if (deg(lead(i[k]), dropped) > 0) {{ i[k] = 0; }} }}
+        print("<" + string(simplify(i, 2)) + ">"); quit;
+    """
     output = _run([program, "-q", "-t", "--no-rc", "--no-stdlib", "--no-shell"], script.encode(), budget).decode()
     if not (found := re.fullmatch(r"(?://.*\n)*<([-+*^x\d,]*)>\s*", output)):
         raise AlgstatError(f"Singular gave no Gröbner basis: {output[:300]}")
-    return [flint.fmpz_mpoly(text, context) for text in found[1].split(",")]
+    return [flint.fmpz_mpoly(text, context) for text in found[1].split(",") if text != "0"]
+
+
+def _solved(job: _Job, size: int, budget: Budget) -> list[Any]:
+    grading, singular = job.grading or [1] * size, shutil.which("Singular")
+    basis = Basis(job.ordering, job.weights, grading)
+    if not singular or len(job.polynomials) <= MOST_BEFORE_SINGULAR:
+        start = time.thread_time()
+        watch = _watch(min(SECONDS_BEFORE_SINGULAR if singular else SECONDS_BEFORE_PYTHON, budget.remaining))
+        try:
+            basis.extend(job.polynomials, watch)
+            return basis.reduced_basis(watch, job.dropped)
+        except _TooLong:
+            pass
+        finally:
+            budget.spend(time.thread_time() - start)
+    if singular:
+        return _in_singular(singular, job, basis.plain, budget)
+    problem = (list(map(plain_terms, job.polynomials)), job.ordering, job.weights, grading, job.dropped)
+    output = _run([sys.executable, "-P", buchberger.__file__], pickle.dumps(problem), budget)
+    return [basis.plain.from_dict(terms) for terms in pickle.loads(output)]
+
+
+def _basis(
+    polynomials: Iterable[Any],
+    ring: PolynomialRing,
+    budget: Budget,
+    weights: Sequence[Sequence[int]],
+    grading: Sequence[int] | None,
+    dropped: list[int],
+) -> list[Any]:
+    ordering, size = ring.context.ordering().value, ring.context.nvars()
+    context = integer_context(size, ordering)
+    given = [_to_integers(ring(polynomial), context) for polynomial in polynomials if polynomial]
+    job = _Job(given, ordering, [list(row) for row in weights if any(row)], list(grading) if grading else None, dropped)
+    monic = [flint.fmpq_mpoly(g, ring.context) / g.leading_coefficient() for g in _solved(job, size, budget)]
+    return sorted(monic, key=lambda g: (0 if ordering == "lex" else g.total_degree(), g.monomial(0), len(g)))
 
 
 def groebner_basis(
@@ -109,28 +157,7 @@ def groebner_basis(
     >>> [ring.expression(g) for g in groebner_basis([u**2 - v, u * v - 1], ring, Budget())]
     [y**3 - 1, x - y**2]
     """
-    rows = [list(row) for row in weights if any(row)]
-    ordering = ring.context.ordering().value
-    basis = Basis(ordering, rows, grading or [1] * ring.context.nvars())
-    given = [_to_integers(ring(polynomial), basis.plain) for polynomial in polynomials if polynomial]
-    singular = shutil.which("Singular")
-    start = time.thread_time()
-    watch = _watch(min(SECONDS_BEFORE_SINGULAR if singular else SECONDS_BEFORE_PYTHON, budget.remaining))
-    try:
-        basis.extend(given, watch)
-        found = basis.reduced_basis(watch)
-    except _TooLong:
-        found = None
-    budget.spend(time.thread_time() - start)
-    if found is None and singular:
-        found = _in_singular(singular, given, basis, rows, budget)
-    elif found is None:
-        problem = pickle.dumps((list(map(plain_terms, given)), ordering, rows, list(basis.grading)))
-        output = _run([sys.executable, "-P", buchberger.__file__], problem, budget)
-        found = [basis.plain.from_dict(terms) for terms in pickle.loads(output)]
-    monic = [_to_rationals(g, ring) / g.leading_coefficient() for g in found]
-    lexicographic = ordering == "lex"
-    return sorted(monic, key=lambda g: (0 if lexicographic else g.total_degree(), g.monomial(0), str(g)))
+    return _basis(polynomials, ring, budget, weights, grading, [])
 
 
 def minimal_generators(basis: Sequence[Any], ring: PolynomialRing, grading: Sequence[int], budget: Budget) -> list[Any]:
@@ -167,8 +194,8 @@ def eliminate(
     """The reduced Gröbner basis of the ideal's elements that are free of `symbols`, in the same ring."""
     dropped = set(symbols)
     row = [int(symbol in dropped) for symbol in ring.symbols]
-    basis = groebner_basis(polynomials, ring, budget, weights=[row], grading=grading)
-    return [g for g in basis if not any(weight and degree for weight, degree in zip(row, g.degrees(), strict=False))]
+    is_natural = ring.context.ordering().value == "lex" and row == sorted(row, reverse=True)
+    return _basis(polynomials, ring, budget, [] if is_natural else [row], grading, [i for i, x in enumerate(row) if x])
 
 
 def _without_new_variable(

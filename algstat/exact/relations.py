@@ -72,7 +72,7 @@ def _reconstructed(residue: int, modulus: int) -> Number:
 class Relations:
     """The ideal of a cone, which is the image of `function` on `count` parameters.
 
-    `basis` holds the reduced Gröbner basis in the graded reverse lexicographic order, up to the `degree` reached so far.
+    `basis` holds the reduced Gröbner basis in the graded reverse lexicographic order, up to the `degree` reached.
     """
 
     def __init__(self, function: Callable[[Sequence[Number]], Sequence[Number]], count: int, *material: object) -> None:

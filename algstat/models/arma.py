@@ -6,7 +6,7 @@ autocorrelations follow the recurrence in phi (Yule and Walker), and filtering X
 
 import math
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import combinations
 from numbers import Integral
@@ -21,7 +21,7 @@ from ..exact.dense import Pivots, find_pivots, leading_minors, minor, schur_comp
 from ..exact.enclosures import nearby_rational
 from ..exact.numbers import Number, Rational, to_sympy
 from ..exact.polynomials import PolynomialRing, determinant
-from ..notation.fragments import Equation, Fragment
+from ..notation.fragments import Equation, Fragment, Heading, Math
 from ..notation.symbols import acf
 from .arma_cone import cancelling_cone
 from .base import Model
@@ -34,6 +34,7 @@ from .spaces.base import listed
 MAX_ORDER = 100
 MAX_LAGS = 5000
 MAX_EXPANDED_ORDER = 8
+MOST_DISPLAYED_ORDER = 4
 MOST_MINORS = 300
 
 
@@ -101,6 +102,17 @@ def _moving_average(covariances: Sequence[Number]) -> list[float]:
     return theta + [0.0] * (len(covariances) - 1 - len(theta))
 
 
+def _ring(symbols: Iterable[sympy.Symbol], p: int) -> PolynomialRing:
+    if p > MAX_EXPANDED_ORDER:
+        raise LimitError(f"The polynomials of an ARMA model are expanded up to p = {MAX_EXPANDED_ORDER}.")
+    return PolynomialRing(symbols)
+
+
+def _expanded(matrix: Sequence[Sequence[sympy.Expr]]) -> list[sympy.Expr]:
+    ring = _ring(dict.fromkeys(entry for row in matrix for entry in row if entry.is_Symbol), len(matrix) - 1)
+    return [ring.expression(determinant([[ring.generators.get(x, ring(1)) for x in row] for row in matrix]))]
+
+
 class ArmaChart(Chart):
     def __init__(self, space: EuclideanSpace, p: int, q: int) -> None:
         self.space, self.p, self.q = space, p, q
@@ -140,9 +152,8 @@ class ArmaModel(ImageModel):
         self.p, self.q, self.lags = p, q, lags
         self.space = EuclideanSpace(acf(lag + 1) for lag in range(lags))
         self.space.origin_name = "white noise"
-        self.reading = (
-            f"Stationary {f'ARMA({p}, {q})' if bool(p) == bool(q) else f'AR({p})' if p else f'MA({q})'} model"
-        )
+        name = f"ARMA({p}, {q})" if bool(p) == bool(q) else f"AR({p})" if p else f"MA({q})"
+        self.reading = f"Stationary {name} model"
         self.is_implicit = q == 0
 
     @property
@@ -168,6 +179,11 @@ class ArmaModel(ImageModel):
         if isinstance(other, ArmaModel) and other.p <= self.p and other.q <= self.q:
             return Answer(True, Evidence("the smaller model sets some coefficients of the larger to zero"))
         return None
+
+    def common_submodels(self, other: Model) -> list[Model]:
+        if not isinstance(other, ArmaModel):
+            return []
+        return [ArmaModel(min(self.p, other.p), min(self.q, other.q), self.lags)]
 
     def _sequence(self, state: State) -> list[Number]:
         values = self.space.values(state)
@@ -200,18 +216,12 @@ class ArmaModel(ImageModel):
         """The Toeplitz matrix of the first p lags is positive definite. For an autoregression that is stationarity."""
         return ((value, True) for value in leading_minors(self._toeplitz(self._sequence(state)))[1:])
 
-    def _expanded(self, matrix: Sequence[Sequence[sympy.Expr]]) -> list[sympy.Expr]:
-        if len(matrix) > MAX_EXPANDED_ORDER + 1:
-            raise LimitError(f"The polynomials of an ARMA model are expanded up to p = {MAX_EXPANDED_ORDER}.")
-        ring = PolynomialRing(dict.fromkeys(entry for row in matrix for entry in row if entry.is_Symbol))
-        return [ring.expression(determinant([[ring.generators.get(x, ring(1)) for x in row] for row in matrix]))]
-
     def constraints(self) -> Constraints:
         """Minors which say that the lags past q follow one recurrence of order p."""
         return Constraints(
             Constraint(
                 f"one recurrence gives lags {listed(lags)}" if self.p else f"lag {lags[0]} is uncorrelated",
-                partial(self._expanded, matrix),
+                partial(_expanded, matrix),
                 terms=3**self.p,
                 compact=partial(sympy.Determinant, sympy.ImmutableMatrix(matrix)),
             )
@@ -221,7 +231,7 @@ class ArmaModel(ImageModel):
     def inequalities(self) -> tuple[sympy.Basic, ...]:
         matrix = self._toeplitz([sympy.S.One, *self.variables])
         blocks = ([row[:size] for row in matrix[:size]] for size in range(len(matrix), 1, -1))
-        return tuple(sympy.Gt(*self._expanded(block), 0) for block in blocks)[::-1]
+        return tuple(sympy.Gt(*_expanded(block), 0) for block in blocks)[::-1]
 
     def stationarity(self) -> tuple[sympy.Basic, ...]:
         """Inequalities in `phi1`, ... that hold exactly when 1 - phi1 z - ... has no root in the closed unit disc.
@@ -230,11 +240,8 @@ class ArmaModel(ImageModel):
         (-phi1 - phi2 + 1 > 0, phi1 - phi2 + 1 > 0, 1 - phi2 > 0, phi2 + 1 > 0)
         """
         # Jury's criterion: the polynomial is positive at 1 and -1, and the inner minors of X - Y and X + Y are.
-        a, size = [sympy.S.One, *(-sympy.Symbol(name) for name in self.chart.parameters[: self.p])], self.p - 1
-        if self.p > MAX_EXPANDED_ORDER:
-            raise LimitError(f"The polynomials of an ARMA model are expanded up to p = {MAX_EXPANDED_ORDER}.")
-        ring = PolynomialRing(-entry for entry in a[1:])
-        c = [ring.fraction(entry)[0] for entry in a]
+        ring, size = _ring(map(sympy.Symbol, self.chart.parameters[: self.p]), self.p), self.p - 1
+        c = [ring(1), *(-phi for phi in ring.generators.values())]
         polynomials = [sum(c), sum(value * (-1) ** i for i, value in enumerate(c))] if self.p else []
         for sign in 1, -1:
             matrix = [
@@ -316,6 +323,17 @@ class ArmaModel(ImageModel):
         yield [0.0] * (self.p + self.q)
 
     def fragments(self, brief: bool) -> Iterator[Fragment]:
-        yield from super().fragments(brief)
-        if not brief and self.q:
-            yield from (Equation(r.lhs, r.rhs, r.rel_op, "stationarity") for r in self.stationarity())
+        if brief:
+            yield from super().fragments(brief)
+            return
+        past = [f"\\phi_{{{i + 1}}} X_{{t-{i + 1}}}" for i in range(self.p)]
+        shocks = ["e_t", *(f"\\theta_{{{i + 1}}} e_{{t-{i + 1}}}" for i in range(self.q))]
+        yield Heading(f"{self.reading}, to lag {self.lags}")
+        yield Equation(Math("X_t", "X[t]"), Math(" + ".join(past + shocks), self.definition.removeprefix("X[t] = ")))
+        yield from self.constraints().fragments(brief)
+        if self.p <= MOST_DISPLAYED_ORDER:
+            for label, relations in (
+                ("positive definiteness", self.inequalities()),
+                ("stationarity", self.stationarity()),
+            ):
+                yield from (Equation(r.lhs, r.rhs, r.rel_op, None if i else label) for i, r in enumerate(relations))

@@ -8,11 +8,15 @@ import sympy
 
 from ..errors import LimitError
 from ..exact.numbers import Number
-from ..exact.relations import Relations
 from .charts import Chart
 from .spaces import CorrelationSpace, Space, State, TableSpace
 
 MAX_COORDINATES = 1024
+
+
+def require_few_coordinates(space: Space) -> None:
+    if space.dimension >= MAX_COORDINATES:
+        raise LimitError(f"Ideals are limited to fewer than {MAX_COORDINATES:,} coordinates, not {space.dimension:,}.")
 
 
 class Homogeneous:
@@ -22,10 +26,7 @@ class Homogeneous:
     """
 
     def __init__(self, space: Space) -> None:
-        if space.dimension >= MAX_COORDINATES:
-            raise LimitError(
-                f"Implicit equations are sought in up to {MAX_COORDINATES:,} coordinates, not {space.dimension:,}."
-            )
+        require_few_coordinates(space)
         self.space = space
         self.is_gaussian = isinstance(space, CorrelationSpace)
         self.scales = len(space.variables) if self.is_gaussian else 1
@@ -61,6 +62,3 @@ class Cone:
     def __call__(self, values: Sequence[Number]) -> list[Number]:
         scales = self.coordinates.scales
         return self.coordinates.scaled(self.chart(values[scales:]), values[:scales])
-
-    def relations(self, *material: object) -> Relations:
-        return Relations(self, self.count, *material)

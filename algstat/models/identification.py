@@ -19,7 +19,7 @@ from .spaces import State
 
 @dataclass(frozen=True)
 class Identification:
-    """For each node in turn, its instruments: one for each parent, or any number that are `combined` by least squares."""
+    """Each node's instruments, in turn: one for each parent, or any number that are `combined` by least squares."""
 
     graph: Graph
     instruments: dict[str, list[str]] = field(default_factory=dict)
@@ -30,9 +30,13 @@ class Identification:
         """The nodes that a half-trek from each node reaches."""
         return {v: self.graph.descendants([v, *self.graph.spouses(v)]) for v in self.graph.nodes}
 
+    @property
+    def is_complete(self) -> bool:
+        return len(self.instruments) == len(self.graph.nodes)
+
     @classmethod
-    def at(cls, graph: Graph, covariance: State) -> "Identification | None":
-        """Instruments whose equations have full rank at an exact covariance of the model, if there are enough."""
+    def at(cls, graph: Graph, covariance: State) -> "Identification":
+        """Instruments whose equations have full rank at an exact covariance, for the nodes that have enough."""
         found, weights = cls(graph), Matrix()
         pending = list(graph.topological_order())
         while True:
@@ -46,7 +50,7 @@ class Identification:
                     found.instruments[v] = [candidates[row] for row, _ in pivots]
                     weights[v] = found._solved(covariance, weights, v)
             if len(rest := [v for v in pending if v not in weights]) in (0, len(pending)):
-                return None if rest else found
+                return found
             pending = rest
 
     @classmethod
@@ -101,19 +105,27 @@ class Identification:
         """The pairs whose errors are uncorrelated, less those that the weights were solved from."""
         order, pairs = self.graph.topological_order(), []
         for position, v in enumerate(order):
-            used = () if v in self.combined else self.instruments[v]
-            pairs += [(u, v) for u in order[:position] if u not in used and u not in self.graph._spouses[v]]
+            used = () if v in self.combined else self.instruments.get(v, ())
+            for u in order[:position]:
+                if u not in used and u not in self.graph._spouses[v]:
+                    pairs += [pair for pair in ((u, v), (v, u)) if self._is_known(*pair)][:1]
         return pairs
+
+    def _is_known(self, u: str, v: str) -> bool:
+        return v in self.instruments and (u in self.instruments or u not in self._reached[v])
 
     def residual(self, covariance: State, weights: Matrix, u: str, v: str) -> Number:
         *row, total = self._row(covariance, weights, u, v)
         return total - sum(value * weight for value, weight in zip(row, weights[v].values(), strict=True) if value)
 
     def equations(self, covariance: State) -> Iterator[Number]:
-        """Where they are defined, they vanish exactly on the model. In an arid graph one fails before any is undefined."""
+        """They vanish on the model and, if it is complete, nowhere else that they are defined.
+
+        In an arid graph one of them fails before any is undefined.
+        """
         weights, unsolved = Matrix(), iter(self.instruments)
         for u, v in self.pairs:
-            while u not in weights or v not in weights:
+            while v not in weights or (u in self._reached[v] and u not in weights):
                 node = next(unsolved)
                 weights[node] = self._solved(covariance, weights, node)
             yield self.residual(covariance, weights, u, v)

@@ -34,6 +34,8 @@ from .spaces.base import ROUNDING
 
 STARTS = 12
 MOST_PROOFS_TRIED = 3
+# How near, in floats, the image of a guess must come to an exact point before a proof is tried.
+EXACT_ROUNDING = 1e-13
 # The work that one search for equations by linear algebra may take.
 SEARCH_SECONDS = 10.0
 
@@ -147,7 +149,8 @@ class ImageModel(Model):
 
     @cached_property
     def _relations(self) -> Relations:
-        return Cone(self.space, self.chart).relations(self.fingerprint)
+        cone = Cone(self.space, self.chart)
+        return Relations(cone, cone.count, self.fingerprint)
 
     def _searched(self, budget: Budget) -> Iterator[list[Relation]]:
         """Polynomials that vanish on the model, a degree at a time."""
@@ -234,7 +237,7 @@ class ImageModel(Model):
 
     def _prove_regular(self, point: Point) -> tuple[Any, Patch] | None:
         space = self.space
-        inversion, solutions = self._solutions(point, 1e-13)
+        inversion, solutions = self._solutions(point, EXACT_ROUNDING)
         regular = (s for s in solutions if has_rank(float_jacobian(inversion.image, s)[1], self._rank))
         guesses = islice(regular, MOST_PROOFS_TRIED)
         if (first := next(guesses, None)) is None or (found := self._local_equations(point)) is None:
@@ -278,9 +281,10 @@ class ImageModel(Model):
             return next((values.tolist() for values in self._solutions(point, ROUNDING)[1]), None)
         if not point.is_rational:
             return None
-        for values in islice(self._solutions(point, 1e-13)[1], MOST_PROOFS_TRIED):
+        values = None
+        for values in islice(self._solutions(point, EXACT_ROUNDING)[1], MOST_PROOFS_TRIED):
             for denominator in 1, 12, 1000, 10**6:
                 if self._is_preimage(rounded := [nearby_rational(x, denominator) for x in values.tolist()], point):
                     return rounded
-        found = self._regular_preimage(point)
+        found = None if values is None else self._regular_preimage(point)
         return None if found is None else found[0].tolist()

@@ -35,7 +35,7 @@ MOST_SPLITS = 20_000
 
 @dataclass(frozen=True, repr=False)
 class Flattening:
-    """At each level of `given`, the table of `rows` by `columns` has at most this rank: that many classes explain it."""
+    """At each level of `given`, the table of `rows` by `columns` has at most this rank."""
 
     rows: tuple[str, ...]
     columns: tuple[str, ...]

@@ -60,7 +60,7 @@ class VanishingMinor:
 
 
 def _zero_minors(model: Model, subsets: Sequence[np.ndarray], draw: int) -> Iterator[np.ndarray]:
-    """For each size, which minors vanish at a random point modulo a prime. Laplace's expansion gives them all at once."""
+    """For each size, which minors vanish at a random point modulo a prime. Laplace's expansion gives them all."""
     field, chart = small_field("minors", draw, model.fingerprint), model._required_chart()
     state = chart(field.draw(len(chart.parameters)))
     matrix = np.array([[int(field(state[u].get(v, 0))) for v in model.variables] for u in model.variables])

@@ -12,6 +12,7 @@ from ..budget import Budget
 from ..errors import LimitError, ModelError
 from ..exact.numbers import Number, Rational
 from ..exact.polynomials import PolynomialRing, RationalFunction, checked_product, evaluate
+from ..notation.fragments import Equation, Fragment, Heading
 from .charts import Chart, Equations, random_rational
 from .constraints import Constraints
 from .image import ImageModel
@@ -154,6 +155,15 @@ class ParametricModel(ImageModel):
 
     def candidates(self, point: Point) -> Iterable[Equations]:
         return [self.equations]
+
+    def fragments(self, brief: bool) -> Iterator[Fragment]:
+        if brief:
+            yield from super().fragments(brief)
+            return
+        yield Heading(self.reading)
+        yield from map(Equation, self.variables, self.chart.expressions)
+        yield from (Equation(r.lhs, r.rhs, r.rel_op, "where") for r in self.chart.domain.inequalities())
+        yield from self.constraints().fragments(brief)
 
     def constraints(self) -> Constraints:
         """Polynomials of the lowest degrees that define the model's Zariski closure near its generic points."""

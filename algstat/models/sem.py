@@ -149,7 +149,7 @@ class StructuralEquationModel(ImageModel):
         return self.space.mapped(chart(field.draw(len(chart.parameters))), field)
 
     @cached_property
-    def identification(self) -> Identification | None:
+    def identification(self) -> Identification:
         """Instruments that identify the weights of the latent projection at generic points."""
         return Identification.at(self.graph.latent_projection(), self._random_state(self))
 
@@ -170,12 +170,12 @@ class StructuralEquationModel(ImageModel):
             return None
         if failed := self._ordinary.violation(point):
             return failed
-        if found := self._identified(point) or Identification.at(self.graph.latent_projection(), point.state):
-            for (u, v), value in zip(found.pairs, found.equations(point.state), strict=True):
-                if value:
-                    return f"the errors of {u} and {v} would have the covariance {float(value):.3g}"
-            if not self.graph.latent:
-                return None
+        found = self._instruments(point)
+        for (u, v), value in zip(found.pairs, found.equations(point.state), strict=True):
+            if value:
+                return f"the errors of {u} and {v} would have the covariance {float(value):.3g}"
+        if found.is_complete and not self.graph.latent:
+            return None
         for minor in self._minors:
             if (value := minor(point.state)[0]) and self.is_proved(minor):
                 return f"the {minor} is {float(value):.3g}, not zero"
@@ -205,11 +205,16 @@ class StructuralEquationModel(ImageModel):
 
     def candidates(self, point: Point) -> Iterator[Equations]:
         yield from self.polynomials()
-        if found := Identification.at(self.graph.latent_projection(), point.state):
-            yield found.equations
+        yield self._instruments(point).equations
+
+    def _instruments(self, point: Point) -> Identification:
+        return Identification.at(self.graph.latent_projection(), point.state)
 
     def _identified(self, point: Point) -> Identification | None:
-        return None if self.graph.latent or not point.is_rational else Identification.at(self.graph, point.state)
+        """A rational inverse of the chart near the point."""
+        if self.graph.latent or not point.is_rational:
+            return None
+        return found if (found := self._instruments(point)).is_complete else None
 
     def _project(self, identification: Identification, state: State) -> State:
         return SystemChart(self.graph, {v: state[v][v] for v in state})(identification.edge_values(state))
@@ -240,12 +245,12 @@ class StructuralEquationModel(ImageModel):
     def preimage(self, point: Point) -> list[Number] | None:
         if self.space.is_origin(point.state):
             return [Rational(0)] * len(self.graph.edges)
-        if not point.is_rational or (found := self._identified(point)) is None:
+        if (found := self._identified(point)) is None:
             return super().preimage(point)
         return None if any(found.equations(point.state)) else self._standard_values(found, point.state)
 
     def starts(self, state: State) -> Iterator[list[Number]]:
-        if not self.graph.latent and self.identification is not None:
+        if not self.graph.latent and self.identification.is_complete:
             try:
                 values = [float(value) for value in self._standard_values(self.identification, state)]
                 if all(value > 0 for value, _ in self.chart.slacks(list(map(to_exact, values)))):
@@ -255,8 +260,7 @@ class StructuralEquationModel(ImageModel):
 
     def _verma_constraints(self) -> dict[Equations, Constraint]:
         """The equations of the instruments that the conditional independences do not imply."""
-        if (found := self.identification) is None:
-            return {}
+        found = self.identification
         values = found.equations(self._random_state(self._ordinary))
         return {
             partial(_residual, found, pair): Constraint(
@@ -268,7 +272,6 @@ class StructuralEquationModel(ImageModel):
 
     def _verma_polynomial(self, pair: tuple[str, str]) -> list[sympy.Expr]:
         """The irreducible factor of the equation's numerator that vanishes on the model."""
-        assert self.identification is not None
         ring = PolynomialRing(self.coordinates)
         state = self.space.state([PolynomialFraction(x, ring(1)) for x in ring.generators.values()])
         weights = self.identification.weights(state, needed_for=pair)
@@ -297,7 +300,7 @@ class AridModel(StructuralEquationModel):
     def identification(self) -> Identification:
         return Identification.of_arid(self.graph)
 
-    def _identified(self, point: Point) -> Identification:
+    def _instruments(self, point: Point) -> Identification:
         return self.identification
 
     def known_dimension(self) -> int:

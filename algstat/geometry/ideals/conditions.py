@@ -10,7 +10,9 @@ from ...exact.polynomials import PolynomialRing
 from ...exact.real_polynomials import Ring
 from ...models.spaces import CorrelationSpace, Space, State, TableSpace
 from ..singular.conditions import Condition, Signs
-from ..singular.solver import Work, any_of
+from ..singular.solver import Unsettled, Work, any_of
+
+MAX_GAUSSIAN_VARIABLES = 8
 
 # A polynomial of a `PolynomialRing`, and the signs that it may have.
 Sign = tuple[Any, Signs]
@@ -19,6 +21,8 @@ Sign = tuple[Any, Signs]
 def positive_in(space: Space, state: State) -> Iterable[Number]:
     """Numbers that are all positive exactly where the state lies in the space."""
     if isinstance(space, CorrelationSpace):
+        if len(space.variables) > MAX_GAUSSIAN_VARIABLES:
+            raise Unsettled(f"positive definiteness is expanded for at most {MAX_GAUSSIAN_VARIABLES} variables")
         return leading_minors(space.array(state).tolist())[1:]
     return space.values(state) if isinstance(space, TableSpace) else ()
 

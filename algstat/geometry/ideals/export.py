@@ -16,7 +16,7 @@ from ...errors import ModelError
 from ...exact.fractions import PolynomialFraction
 from ...exact.polynomials import PolynomialRing, Term, checked_product, terms_of
 from ...models import Model
-from ...models.cones import Homogeneous
+from ...models.cones import Homogeneous, require_few_coordinates
 from ...models.spaces import CorrelationSpace, Space, TableSpace
 from ...notation.files import write_text
 from .ideal import UnfinishedIdeal, VanishingIdeal
@@ -154,7 +154,8 @@ def _script(subject: Any, dialect: Dialect, path: str | PathLike[str] | None) ->
     if not isinstance(subject, Model | VanishingIdeal):
         raise ModelError(f"Expected a model or a vanishing ideal, not {subject!r:.80}.")
     space = subject.space
-    if not Homogeneous(space).space.dimension:
+    require_few_coordinates(space)
+    if not space.dimension:
         raise ModelError("A model of one Gaussian variable has no coordinates to export.")
     names, meaning = _variables(space, dialect)
     if isinstance(subject, VanishingIdeal):

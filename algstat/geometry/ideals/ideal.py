@@ -1,9 +1,9 @@
 """A vanishing ideal as users see it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, cmp_to_key
 from typing import Any, NoReturn
 
 import sympy
@@ -12,7 +12,8 @@ from ...answers import Answer, Evidence, Undecided
 from ...budget import DEFAULT_SECONDS, Budget, OutOfBudget
 from ...errors import ModelError
 from ...exact.groebner import from_terms, groebner_basis, in_ideal
-from ...exact.polynomials import PolynomialRing, Term, to_expression
+from ...exact.numbers import Number, to_sympy
+from ...exact.polynomials import PolynomialRing, Term
 from ...models.spaces import CorrelationSpace, Space
 from ...notation.display import Displayed
 from ...notation.fragments import Equation, Fragment, Heading, Paragraph, Table
@@ -66,7 +67,20 @@ class VanishingIdeal(Displayed, Sequence[sympy.Expr]):
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
             return [self[i] for i in range(len(self))[index]]
-        return to_expression(self.affine_terms(index), self.coordinates)
+        return sympy.Add(*(self._product(powers, value) for powers, value in self.affine_terms(index)))
+
+    @cached_property
+    def _factors(self) -> dict[tuple[int, int], tuple[int, sympy.Expr]]:
+        """Each power of a coordinate that occurs, with its place in SymPy's order of factors."""
+        used = {pair for terms in self.terms for powers, _ in terms for pair in powers.items()}
+        powers = {self.coordinates[i] ** e: (i, e) for i, e in used if i < len(self.coordinates)}
+        ordered = sorted(powers, key=cmp_to_key(sympy.Basic.compare))
+        return {powers[power]: (place, power) for place, power in enumerate(ordered)}
+
+    def _product(self, powers: Mapping[int, int], value: Number) -> sympy.Expr:
+        # Sorting the factors here is several times faster than letting SymPy multiply them.
+        factors = [power for _, power in sorted(map(self._factors.__getitem__, powers.items()))]
+        return sympy.Mul(*([] if value == 1 else [to_sympy(value)]), *factors, evaluate=False)
 
     def contains(self, polynomial: sympy.Expr, *, budget: float = DEFAULT_SECONDS) -> Answer | Undecided:
         """Whether a polynomial in the coordinates lies in the ideal that the generators give."""

@@ -12,6 +12,7 @@ from ...budget import DEFAULT_SECONDS, Budget
 from ...errors import AlgstatError
 from ...exact.enclosures import nearby_rational
 from ...exact.fractions import PolynomialFraction
+from ...exact.number_fields import as_sympy
 from ...exact.numbers import NoSquareRoot, Number, Rational, to_sympy
 from ...exact.polynomials import PolynomialRing, evaluate
 from ...models import Model, Point
@@ -187,7 +188,9 @@ def _conditions(model: Model, state: Any, ring: PolynomialRing) -> list[Sign]:
 def _parametrisation(model: Model) -> tuple[int, Any]:
     if model.is_implicit:
         return model.space.dimension, model.space.chart(model.space.point())
-    return len(model._required_chart().parameters), model.chart
+    if model.chart is None:
+        raise Unsettled("the smaller model has no chart, and no equations that define it")
+    return len(model.chart.parameters), model.chart
 
 
 def _symbolic(model: Model) -> tuple[PolynomialRing, Any, list[Sign]]:
@@ -199,9 +202,7 @@ def _symbolic(model: Model) -> tuple[PolynomialRing, Any, list[Sign]]:
     conditions = [_sign(value, POSITIVE, ring) for value in positive_in(model.space, state)]
     if model.is_implicit:
         return ring, state, conditions + _conditions(model, state, ring)
-    if model.chart is None:
-        raise Unsettled("the smaller model has no chart, and no equations that define it")
-    conditions += (_sign(x, POSITIVE if strict else NOT_NEGATIVE, ring) for x, strict in model.chart.slacks(unknowns))
+    conditions += (_sign(x, POSITIVE if strict else NOT_NEGATIVE, ring) for x, strict in function.slacks(unknowns))
     return ring, state, conditions + [(_fraction(x, ring).denominator, NOT_ZERO) for x in model.space.entries(state)]
 
 
@@ -211,7 +212,7 @@ def _solved(small: Model, ring: PolynomialRing, conditions: list[Sign], failing:
         return Answer(True, Evidence("z3 shows that no real point of the smaller model fails a condition"))
     size, function = _parametrisation(small)
     if not all(isinstance(value, Rational) for value in values):
-        values = [to_sympy(value) for value in values]
+        values = [as_sympy(value) for value in values]
     return _outside(Evidence("a condition of the larger model fails"), Point(small.space, function(values[:size])))
 
 

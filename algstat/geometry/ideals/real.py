@@ -23,6 +23,7 @@ from .conditions import positive_in, real_solution
 from .triangular import Step, divisors, triangular_system
 
 SAMPLES = 20
+MOST_ORDERS = 4
 SECONDS_PER_BRANCH = 1e-3
 
 
@@ -71,11 +72,13 @@ class RealSet:
             return branches
         codimension = len(ring.symbols) - krull_dimension(basis, ring)
         steps = triangular_system(basis, codimension)
-        if len(steps) < codimension:
-            lex = PolynomialRing(ring.symbols, "lex")
-            other = [
-                moved(g, lex, ring) for g in groebner_basis((moved(g, ring, lex) for g in basis), lex, self.budget)
-            ]
+        # Each lexicographic order projects the variety in another way, and some are one-to-one.
+        for shift in range(min(len(ring.symbols), MOST_ORDERS)):
+            if len(steps) == codimension:
+                break
+            lex = PolynomialRing(ring.symbols[shift:] + ring.symbols[:shift], "lex")
+            given = [moved(g, ring, lex) for g in basis]
+            other = [moved(g, lex, ring) for g in groebner_basis(given, lex, self.budget)]
             if branches := self._factored(other, basis):
                 return branches
             steps = max(steps, triangular_system(other, codimension), key=len)

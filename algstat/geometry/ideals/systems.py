@@ -10,10 +10,11 @@ from itertools import combinations_with_replacement
 from typing import Any
 
 import sympy
+from tqdm import tqdm
 
 from ...budget import Budget
 from ...errors import GraphError
-from ...exact.groebner import groebner_basis, minimal_generators
+from ...exact.groebner import eliminate, minimal_generators
 from ...exact.numbers import Rational
 from ...exact.polynomials import PolynomialRing, Term, terms_of
 from ...graphs import Graph
@@ -53,6 +54,13 @@ class System:
         self.spouses = [set(map(index.__getitem__, graph.spouses(node))) for node in self.order]
         # The nodes that are correlated with each node's error, among the earlier ones.
         self.reached = [{index[w] for w in graph.descendants(graph.spouses(node))} for node in self.order]
+
+    def depths(self) -> list[int]:
+        """A degree for each node, above those of its parents. They make every equation homogeneous."""
+        depths: list[int] = []
+        for parents in self.parents:
+            depths.append(1 + max((depths[p] for p in parents), default=0))
+        return depths
 
     def trek_lengths(self) -> dict[Pair, int]:
         """The fewest edges on a trek between each pair that has one."""
@@ -94,17 +102,18 @@ def system_ideal(space: CorrelationSpace, graph: Graph, budget: Budget) -> list[
         dict(zip(weights, variables, strict=False)),
         dict(zip(pairs, variables[len(weights) :], strict=True)),
     )
+    depths = system.depths()
+    degrees = [depths[v] - depths[u] for u, v in weights] + [depths[u] + depths[v] for u, v in pairs]
     basis: list[Any] = []
-    for v, parents in enumerate(system.parents):
+    for v, parents in enumerate(tqdm(system.parents, "nodes", leave=False, delay=2)):
         with_error = [
             entry.get((u, v), ring(0)) - sum(weight[p, v] * entry.get((min(u, p), max(u, p)), 0) for p in parents)
             for u in range(v)
         ]
         equations = [with_error[u] - sum(weight[w, u] * with_error[w] for w in ws) for u, ws in system.terms(v)]
         if any(equations) or any(use == v for use in last.values()):
-            finished = sum(use <= v for use in last.values())
-            basis = groebner_basis([*basis, *equations], ring, budget)
-            basis = [g for g in basis if not any(g.monomial(0)[:finished])]
+            finished = ring.symbols[: sum(use <= v for use in last.values())]
+            basis = eliminate([*basis, *equations], ring, finished, budget, grading=degrees)
     total = 1 << DEGREE_BITS * len(system.order)
     grading = [1] * len(weights) + [total + (1 << DEGREE_BITS * u) + (1 << DEGREE_BITS * v) for u, v in pairs]
     keys = {key: index for index, key in enumerate(space.keys())}

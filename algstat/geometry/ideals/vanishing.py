@@ -11,7 +11,7 @@ from ...exact.numbers import Rational
 from ...exact.polynomials import PolynomialRing, Term, terms_of
 from ...models import Model
 from ...models.combined import Union
-from ...models.cones import Homogeneous
+from ...models.cones import require_few_coordinates
 from ...models.spaces import CorrelationSpace, Space, TableSpace
 from ..singular.solver import Unsettled
 from .ideal import UnfinishedIdeal, VanishingIdeal, degree_of
@@ -46,7 +46,7 @@ def vanishing_ideal(
 
 
 def ideal_within(model: Model, degree: int | None, budget: Budget, seed: int) -> VanishingIdeal | UnfinishedIdeal:
-    Homogeneous(model.space)
+    require_few_coordinates(model.space)
     try:
         if model.chart is None:
             return _of_set(model, degree, budget, seed)

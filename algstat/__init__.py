@@ -15,8 +15,11 @@ if TYPE_CHECKING:
     from .errors import *
     from .geometry import *
     from .graphs import *
+    from .inference import *
+    from .learning import *
     from .models import *
     from .notation import *
+    from .report import *
 
 __version__ = "0.1.0"
 

@@ -158,8 +158,9 @@ class Comparison(Displayed):
 
     @cached_property
     def _overlap(self) -> Answer | Undecided:
-        for order, evidence in self._orders:
-            if evidence is not None and order == math.inf:
+        for (order, evidence), source, target in zip(self._orders, (self.a, self.b), (self.b, self.a), strict=True):
+            # A set that is not closed can be at distance zero from another without lying in it.
+            if evidence is not None and order == math.inf and (self._manifolds or target.includes(source)):
                 return Answer(False, Evidence("one model lies in the other near the point", evidence.error_bound))
         if self._manifolds is not None and isinstance(self._meeting, Meeting):
             contact = self._meeting.contact

@@ -10,7 +10,7 @@ import sympy
 
 from ..answers import Answer, Undecided
 from ..graphs import Graph
-from ..models import Point
+from ..models import Model, Point
 from ..models.spaces import CorrelationSpace
 from ..notation import terminal
 from ..notation.display import Displayed
@@ -100,6 +100,10 @@ def _is_yes(answer: Answer | Undecided) -> bool:
     return isinstance(answer, Answer) and answer.holds
 
 
+def _named(model: Model) -> tuple[Any, ...]:
+    return (model.reading, ": ", model.shown_definition) if 0 < len(model.definition) <= 60 else (model.reading,)
+
+
 def summary(comparison: "Comparison", brief: bool) -> Iterator[Fragment]:
     yield Heading(f"Comparison of two models at {_place(comparison)}")
     graphs = [m.structure if isinstance(m.structure, Graph) else m.graph for m in (comparison.a, comparison.b)]
@@ -109,10 +113,8 @@ def summary(comparison: "Comparison", brief: bool) -> Iterator[Fragment]:
     forward, backward = map(_number, comparison.one_sided)
     overlap, witness = comparison.overlap, comparison.witness
     facts: list[tuple[Any, Any]] = [
-        *(
-            (name, f"{m.reading}" + f": {m.definition}" * (0 < len(m.definition) <= 60))
-            for name, m in (("a", comparison.a), ("b", comparison.b))
-        ),
+        ("a", _named(comparison.a)),
+        ("b", _named(comparison.b)),
         ("order", _number(comparison.order)),
         ("one-sided", (forward, " from a to b, ", backward, " from b to a")),
         ("overlap", str(overlap) if isinstance(overlap, Undecided) else "yes" if overlap else "no"),
@@ -127,8 +129,12 @@ def summary(comparison: "Comparison", brief: bool) -> Iterator[Fragment]:
         yield from _consequences(comparison)
 
 
-def _power(base: str, exponent: Fraction) -> Math:
-    return Math(f"{base}^{{{exponent}}}", f"{base}^({exponent})")
+def _power(latex: str, plain: str, exponent: Fraction) -> Math:
+    if exponent == 1:
+        return Math(latex, plain)
+    return Math(
+        f"{latex}^{{{exponent}}}", f"{plain}^{exponent}" if exponent.denominator == 1 else f"{plain}^({exponent})"
+    )
 
 
 def _rates(comparison: "Comparison") -> Iterator[Fragment]:
@@ -138,11 +144,11 @@ def _rates(comparison: "Comparison") -> Iterator[Fragment]:
     elif order == math.inf:
         yield Paragraph(f"The models coincide near {place}, so no amount of data from near there tells them apart.")
     else:
-        rate, growth = _power("n", -1 / (2 * Fraction(order))), 4 ** Fraction(order)
+        rate, growth = _power("n", "n", -1 / (2 * Fraction(order))), 4 ** Fraction(order)
         yield Paragraph(
             f"The models are {order}-near-equivalent at {place}, and no closer: at a distance ε from it they are "
             "within a multiple of ",
-            Math(rf"\varepsilon^{{{order}}}", f"ε^{order}" if order == int(order) else f"ε^({order})"),
+            _power(r"\varepsilon", "ε", Fraction(order)),
             " of each other. No test tells them apart under local alternatives that shrink faster than ",
             rate,
             " (Evans, corollary 2.11)",
@@ -156,7 +162,7 @@ def _rates(comparison: "Comparison") -> Iterator[Fragment]:
         if larger == math.inf:
             yield Paragraph(f"Near the point, {inner} lies within {outer}.")
         else:
-            rate = _power("n", -1 / (2 * Fraction(larger)))
+            rate = _power("n", "n", -1 / (2 * Fraction(larger)))
             yield Paragraph(
                 f"If {inner} is true, though, ruling out {outer} by its fit takes effects of size ", rate, "."
             )

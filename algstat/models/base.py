@@ -15,7 +15,7 @@ from ..errors import ModelError
 from ..exact.numbers import Number, sign, to_exact, to_sympy
 from ..graphs import Graph, Independence
 from ..notation.display import Displayed
-from ..notation.fragments import Equation, Fragment, Heading, Picture, Table
+from ..notation.fragments import Equation, Fragment, Heading, Inline, Picture, Table
 from .charts import Chart, Equations, LiftedCone, Patch
 from .constraints import Constraints
 from .spaces import Key, Point, Space, State
@@ -70,6 +70,11 @@ class Model(Displayed, ABC):
     @abstractmethod
     def definition(self) -> str:
         """The graph, statements or conditions, on one line."""
+
+    @property
+    def shown_definition(self) -> Inline:
+        """The definition, for typesetting."""
+        return self.definition if self.graph is None else self.graph
 
     # Shortcuts
 
@@ -237,10 +242,14 @@ class Model(Displayed, ABC):
 
     def fragments(self, brief: bool) -> Iterator[Fragment]:
         yield Heading(self.reading)
-        facts = [("variables", listed(self.variables, 12 if brief else len(self.variables)))]
+        most = 12 if brief else len(self.variables)
+        more = f" and {len(self.variables) - most:,} more" * (len(self.variables) > most)
+        facts: list[tuple[str, Inline]] = [("variables", (list(self.variables[:most]), more))]
         drawn = self.structure if isinstance(self.structure, Graph) else self.graph
-        if self.definition and (brief or drawn is None):
-            facts.append(("given by", shorten(self.definition, 200, placeholder=" ...") if brief else self.definition))
+        if brief and len(self.definition) > 200:
+            facts.append(("given by", shorten(self.definition, 200, placeholder=" ...")))
+        elif self.definition and (brief or drawn is None):
+            facts.append(("given by", self.shown_definition))
         yield Table(facts)
         if drawn is not None:
             yield Picture(drawn)

@@ -36,6 +36,12 @@ class Combination(Model):
         return f" {self.joiner} ".join(f"[{part.definition}]" for part in self.parts)
 
     @property
+    def shown_definition(self) -> tuple[Any, ...]:
+        return tuple(piece for part in self.parts for piece in (f" {self.joiner} ", ("[", part.shown_definition, "]")))[
+            1:
+        ]
+
+    @property
     def fingerprint(self) -> str:
         return f" {self.joiner} ".join(f"[{part.fingerprint}]" for part in self.parts)
 

@@ -7,7 +7,7 @@ from typing import Any
 import sympy
 
 from ..notation.display import Displayed
-from ..notation.fragments import Equation, Fragment, Paragraph
+from ..notation.fragments import Equation, Fragment, Inline, Paragraph
 
 SHOWN = 12
 SHOWN_TERMS = 30
@@ -28,7 +28,7 @@ class Constraint(Displayed):
         *,
         count: int = 1,
         terms: int = 1,
-        compact: Callable[[], sympy.Basic] | None = None,
+        compact: Callable[[], Inline] | None = None,
         multiple_of: Any = None,
     ) -> None:
         self.statement = statement
@@ -47,14 +47,14 @@ class Constraint(Displayed):
         return tuple(self._expand())
 
     @property
-    def compact(self) -> sympy.Basic | None:
+    def compact(self) -> Inline:
         return self._compact() if self._compact else None
 
     def fragments(self, brief: bool) -> Iterator[Fragment]:
         if self.count * self.terms <= SHOWN_TERMS or self.statement is None:
             for index, polynomial in enumerate(self.polynomials):
                 yield Equation(polynomial, label=None if index else self.statement, multiple_of=self.multiple_of)
-        elif self._compact and not brief:
+        elif self._compact and not (brief and isinstance(self.compact, sympy.Determinant)):
             yield Equation(self.compact, label=self.statement, multiple_of=self.multiple_of)
         else:
             size = f"{self.count:,} polynomials" if self.count > 1 else "one long polynomial"

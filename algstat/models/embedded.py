@@ -77,6 +77,10 @@ class Embedded(Model):
     def definition(self) -> str:
         return self.inner.definition
 
+    @property
+    def shown_definition(self) -> Any:
+        return self.inner.shown_definition
+
     def _plain(self, state: State) -> State:
         return plain_state(self.space, state, self.is_polynomial)
 

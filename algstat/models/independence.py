@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import sympy
@@ -13,6 +14,8 @@ from ..exact.polynomials import MAX_TERMS, PolynomialRing, determinant
 from ..graphs import Independence
 from ..graphs.names import listed
 from ..notation.formulas import partial_correlation
+from ..notation.fragments import Math
+from ..notation.latex import math_name
 from ..notation.symbols import rho
 from .constraints import Constraint
 from .covariance import conditional_covariance
@@ -45,16 +48,16 @@ def all_residuals(statements: Sequence[Independence], state: State) -> Iterator[
 
 def constraints_of(space: Space, statement: Independence) -> Iterator[Constraint]:
     if isinstance(space, TableSpace):
-        count, terms = (
-            space.codimension(statement),
-            2 * (space.cells(space.variables) // space.cells(statement.variables)) ** 2,
-        )
-        yield Constraint(statement, partial(_quadrics, space, statement, count * terms), count=count, terms=terms)
+        count = space.codimension(statement)
+        terms = 2 * (space.cells(space.variables) // space.cells(statement.variables)) ** 2
+        shown = _in_order(space, statement)
+        expand = partial(_quadrics, space, statement, count * terms)
+        yield Constraint(shown, expand, count=count, terms=terms, compact=partial(_in_margins, space, shown))
         return
-    given = tuple(sorted(statement.given, key=space.variables.index))
     for u in statement.left:
         for v in statement.right:
-            pair = Independence(*sorted((u, v), key=space.variables.index), given)
+            pair = _in_order(space, Independence(u, v, statement.given))
+            given = pair.given
             terms = math.factorial(min(len(given), MAX_MINOR) + 1)
             yield Constraint(
                 pair,
@@ -63,6 +66,23 @@ def constraints_of(space: Space, statement: Independence) -> Iterator[Constraint
                 compact=partial(_determinant, pair),
                 multiple_of=partial_correlation(*pair.left, *pair.right, given) if given else None,
             )
+
+
+def _in_order(space: Any, statement: Independence) -> Independence:
+    place = space.position.__getitem__
+    left, right, given = (sorted(side, key=place) for side in (statement.left, statement.right, statement.given))
+    return Independence(*sorted((left, right), key=lambda side: place(side[0])), given)
+
+
+def _in_margins(space: TableSpace, statement: Independence) -> Math:
+    """The independence as one identity between marginal tables."""
+    left, right, given = statement.left, statement.right, statement.given
+    products = [[left + right + given, given], [left + given, right + given]]
+    margins = [[space.sorted(names) for names in product if names] for product in products]
+    return Math(
+        " - ".join(r"\,".join(f"p({', '.join(map(math_name, names))})" for names in product) for product in margins),
+        " - ".join(" ".join(f"p({', '.join(names)})" for names in product) for product in margins),
+    )
 
 
 def _submatrix(rows: Sequence[str], columns: Sequence[str]) -> list[list[sympy.Expr]]:

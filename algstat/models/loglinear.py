@@ -99,6 +99,10 @@ class LoglinearModel(Model):
     def definition(self) -> str:
         return "; ".join(f"{self._symbol(key, margin)} = 0" for margin, keys in self.zeros.items() for key in keys)
 
+    @property
+    def shown_definition(self) -> Any:
+        return [(self._symbol(key, margin), " = ", 0) for margin, keys in self.zeros.items() for key in keys]
+
     def equations(self, state: State) -> Iterator[Number]:
         for margin, keys in self.zeros.items():
             table = state.margin(margin).aligned(margin)
@@ -250,6 +254,10 @@ class HierarchicalModel(KernelModel, LoglinearModel):
     @property
     def definition(self) -> str:
         return " ".join(f"[{', '.join(generator)}]" for generator in self.generators)
+
+    @property
+    def shown_definition(self) -> Any:
+        return self.definition
 
     def blocks(self) -> list[Block]:
         return [Potentials(self.space, self.variables, self.generators)]

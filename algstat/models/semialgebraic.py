@@ -101,6 +101,10 @@ class SemialgebraicModel(Model):
     def definition(self) -> str:  # type: ignore[override]
         return "; ".join(f"{r.lhs} {r.rel_op.replace('==', '=')} {r.rhs}" for r in self.relations)
 
+    @property
+    def shown_definition(self) -> list[Any]:
+        return list(self.relations)
+
     def equations(self, state: State) -> Iterator[Number]:
         values = self.space.values(state)
         return (evaluate(terms, values) for terms in self._zeros)
@@ -154,7 +158,7 @@ class SolvedChart(Chart):
         for terms, index in steps:
             scale = next(value for powers, value in terms if index in powers)
             self.steps.append((index, [(powers, -value / scale) for powers, value in terms if index not in powers]))
-        self.free = [index for index in space.keys() if index not in dict(self.steps)]  # noqa: SIM118
+        self.free = [index for index in space.keys() if index not in dict(self.steps)]
 
     @property
     def parameters(self) -> list[str]:

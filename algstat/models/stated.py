@@ -26,6 +26,10 @@ class StatedModel(IndependenceModel):
     def _statements(self) -> tuple[Independence, ...]:
         return self.stated
 
+    @property
+    def shown_definition(self) -> list[Independence]:
+        return list(self.stated)
+
     @cached_property
     def equivalent(self) -> AncestralModel | None:
         """The model of a maximal ancestral graph that is proved to be the same, if one is found."""

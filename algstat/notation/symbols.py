@@ -38,7 +38,7 @@ class Coordinate(sympy.Symbol):
         return _coordinate, (self.kind, self.names, self.levels, self.margin)
 
     def _latex(self, printer: Any) -> str:
-        levels = ",".join(map(str, self.levels or ()))
+        levels = ("" if max(self.levels or (0,)) < 10 else ",").join(map(str, self.levels or ()))
         if self.kind == "prob":
             return f"p_{{{subscript(self.names)}}}({levels})"
         letter = {"rho": r"\rho", "lam": r"\lambda", "acf": r"\gamma"}[self.kind]

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -21,6 +20,9 @@ State = Any
 Key = Any
 
 ROUNDING = 1e-9
+SHOWN_VARIABLES = 10
+REPORTED_VARIABLES = 8
+MAX_REPORTED_COORDINATES = 2_000
 
 
 def listed(items: Iterable[object], most: int = 8) -> str:
@@ -109,6 +111,10 @@ class Space(ABC):
     def loglinear(self, point: "Point", margin: Iterable[Any] | None) -> dict[sympy.Symbol, float]:
         raise PointError("Only a probability table has log-linear parameters.")
 
+    def rows(self, state: State, most_columns: int) -> tuple[Sequence[Any], list[Sequence[Any]]]:
+        """A header and rows that display a state. Each row is a label, and then numbers."""
+        return (), list(zip(self.polynomial_coordinates, self.values(self.mapped(state, _for_display)), strict=True))
+
     def checked(self, state: State) -> State:
         """The state, if it lies in the space; else `PointError`."""
         return state
@@ -168,6 +174,10 @@ class Space(ABC):
 
     def __str__(self) -> str:
         return f"the {self.kind} on {listed(self.variables)}"
+
+
+def _for_display(value: Number) -> Number:
+    return value if isinstance(value, float) else to_sympy(value)
 
 
 def is_unlabelled(value: Any) -> bool:
@@ -259,17 +269,12 @@ class Point(Displayed, Mapping[sympy.Symbol, Any]):
 
     def fragments(self, brief: bool) -> Iterator[Fragment]:
         yield Heading(f"A point of {self.space}")
-        shown = list(islice(self.items(), 30 if brief else None))
-        yield Table([(symbol, value if len(str(value)) <= 14 else float(value)) for symbol, value in shown])
-        if len(shown) < len(self):
-            yield Paragraph(f"... and {len(self) - len(shown):,} more coordinates.")
-
-    def __repr__(self) -> str:
-        head = f"A point of {self.space}"
-        if self.space.dimension > 80:
-            return head
-        array = self.space.array(self.state)
-        if self.is_exact and all(len(str(value)) <= 14 for value in array.flat):
-            width = max((len(str(value)) for value in array.flat), default=0)
-            return f"{head}\n{np.array2string(array, formatter={'all': lambda value: str(value).rjust(width)})}"
-        return f"{head}{', rounded for display' * self.is_exact}\n{np.array2string(np.asarray(self), precision=6)}"
+        most = SHOWN_VARIABLES if brief else REPORTED_VARIABLES
+        if self.space.dimension > (most**2 if brief else MAX_REPORTED_COORDINATES):
+            return
+        header, rows = self.space.rows(self.state, most)
+        is_short = self.is_exact and all(len(str(value)) <= 14 for row in rows for value in row[1:])
+        shown = to_sympy if is_short else to_float
+        yield Table([(row[0], *map(shown, row[1:])) for row in rows], header)
+        if self.is_exact and not is_short:
+            yield Paragraph("The point is exact, and rounded here.")

@@ -114,6 +114,11 @@ class CorrelationSpace(Space):
         size = len(self.variables)
         return objects(state[u].get(v, 0) for u in self.variables for v in self.variables).reshape(size, size)
 
+    def rows(self, state: State, most_columns: int) -> tuple[Sequence[Any], list[Sequence[Any]]]:
+        if len(self.variables) > most_columns:
+            return super().rows(state, most_columns)
+        return ("", *self.variables), [(u, *row) for u, row in zip(self.variables, self.array(state), strict=True)]
+
     def _at_constant_variances(self, state: State) -> dict[Key, Number]:
         if not any(row[u] - constant(row[u]) for u, row in state.items()):
             return self._off_diagonal(state, {})

@@ -89,4 +89,4 @@ def run() -> Iterator[Row]:
         dag, rows = random_system(np.random.default_rng(nodes), nodes, n)
         yield Row(f"Audit of a DAG on {nodes} nodes", cpu_seconds(lambda g=dag, r=rows: audit(g, r, variables=g.nodes)))
     yield from _simulation(N, 0.5)
-    yield from _simulation(500, 0.2)
+    yield from _simulation(2_000, 0.3)

@@ -15,7 +15,9 @@ from .harness import Row, cpu_seconds
 N = 5_000
 # The largest term in a node's log odds, and whether its parents interact.
 SETTINGS = {"near uniform": (0.25, True), "near uniform, additive": (0.4, False), "far from uniform": (1.5, False)}
-NETWORKS = {4: 20, 7: 12, 10: 10}
+# How many networks of each size. GES takes nearly all the time, so the first setting alone has more of the largest.
+NETWORKS = {4: 20, 7: 10, 10: 6}
+MORE = {("near uniform", 10): 30}
 
 
 def random_network(rng: np.random.Generator, nodes: int, effect: float, interact: bool) -> tuple[Graph, np.ndarray]:
@@ -64,7 +66,7 @@ def run() -> Iterator[Row]:
         learner(rng.integers(2, size=(100, 3)))
     for setting, (effect, interact) in SETTINGS.items():
         for nodes, count in NETWORKS.items():
-            cases = [random_network(rng, nodes, effect, interact) for _ in range(count)]
+            cases = [random_network(rng, nodes, effect, interact) for _ in range(MORE.get((setting, nodes), count))]
             with warnings.catch_warnings(action="ignore"):
                 results = {name: _recovery(learner, cases) for name, learner in learners.items()}
             work, (seconds, note) = f"{nodes} binary nodes, n = {N:,}, {setting}", results.pop("default")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from ..answers import Answer, Evidence, Undecided
 from ..budget import DEFAULT_SECONDS

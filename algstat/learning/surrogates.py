@@ -44,7 +44,7 @@ class LearnedModel(Displayed):
     def fragments(self, brief: bool) -> Iterator[Fragment]:
         yield Heading(f"Choice among {len(self.scores):,} models")
         origin = "fitting every model, which overruled the tangent spaces" if self.repaired else "tangent spaces"
-        yield Table([("model", self.model.definition), ("from", origin), ("fits", repr(self.fits))])
+        yield Table([("model", self.model.definition), ("from", origin), ("fits", self.fits)])
 
 
 def _axes(model: Model, space: Space) -> frozenset[Key]:

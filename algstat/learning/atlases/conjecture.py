@@ -34,7 +34,7 @@ class Counterexample(Displayed):
     point: dict[sympy.Symbol, sympy.Expr]
 
     def fragments(self, brief: bool) -> Iterator[Fragment]:
-        yield Paragraph(f"{self.first} and {self.second} are tangent at")
+        yield Paragraph("The models of ", self.first, " and of ", self.second, " are tangent at")
         yield from (Equation(symbol, value) for symbol, value in self.point.items())
         yield Picture(self.first, self.second)
 

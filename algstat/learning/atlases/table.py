@@ -38,8 +38,9 @@ class AtlasPair(Displayed):
     overlap: Answer | Undecided
 
     def fragments(self, brief: bool) -> Iterator[Fragment]:
-        facts = {"first": self.first, "second": self.second, "order": self.order, "overlap": repr(self.overlap)}
-        yield Table([(label, str(fact)) for label, fact in facts.items()])
+        facts = {"first": self.first, "second": self.second, "order": self.order, "overlap": self.overlap}
+        yield Heading("Two classes of the atlas")
+        yield Table(list(facts.items()))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

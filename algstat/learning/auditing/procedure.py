@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import combinations
 from typing import Any
 
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from ...answers import Answer, Evidence
 from ...errors import GraphError, LimitError

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from ...graphs import Graph
 from ...notation.display import Displayed
@@ -45,7 +45,7 @@ class CovarianceLasso(Displayed):
     def fragments(self, brief: bool) -> Iterator[Fragment]:
         graph = self.graph
         yield Heading("Covariance lasso")
-        edges = str(graph) if len(graph.edges) + len(graph.nodes) <= 30 else f"{len(graph.edges):,} edges"
+        edges = graph if len(graph.edges) + len(graph.nodes) <= 30 else f"{len(graph.edges):,} edges"
         facts = [("penalty", self.penalty), ("graph", edges)]
         yield Table(
             facts

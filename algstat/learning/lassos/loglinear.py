@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import sympy
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from ...errors import DataError, ModelError
 from ...graphs.ancestral import bits

@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import combinations, islice, product
 
 import numpy as np
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from ...graphs import Edge, Graph
 from ...graphs.equivalence import unshielded_colliders

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.optimize import brentq
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from ...answers import Undecided
 from ...errors import DataError, LimitError, ModelError
@@ -78,6 +78,7 @@ class Rival(Displayed):
         return {labels.get(name, name): _cell(value) for name, value in self._facts().items()}
 
     def fragments(self, brief: bool) -> Iterator[Fragment]:
+        yield Heading("Rival")
         yield Table(list(self._cells().items()))
         yield Picture(self.graph, self.source)
 

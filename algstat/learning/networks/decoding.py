@@ -14,7 +14,7 @@ from ...errors import GraphError, ModelError
 from ...graphs import Graph, pag
 from ...graphs.names import as_names
 from ...notation.display import Displayed
-from ...notation.fragments import Fragment, Paragraph, Picture
+from ...notation.fragments import Fragment, Heading, Paragraph, Picture
 from ..inputs import one_of
 from .scores import interactions_of
 from .search import climb, in_order
@@ -96,7 +96,8 @@ class Decoding(Displayed):
     conflicts: tuple[tuple[str, ...], ...]
 
     def fragments(self, brief: bool) -> Iterator[Fragment]:
-        yield Paragraph(str(self.graph))
+        yield Heading(f"Decoded {str(self.graph.kind).upper()}")
+        yield Paragraph(self.graph)
         if self.conflicts:
             terms = "; ".join(", ".join(names) for names in self.conflicts)
             yield Paragraph(f"No graph has the pattern. This one differs from it in the terms for {terms}.")
@@ -110,6 +111,7 @@ def decode(interactions: Any, kind: str = "dag", *, variables: Any = ()) -> Deco
     Where no graph has the pattern, the result keeps its pairs and lists the triples that it could not follow.
 
     >>> decode([("a", "b"), ("b", "c"), ("a", "b", "c")])
+    Decoded CPDAG
     a -> b; c -> b
     >>> decode([("a", "b"), ("b", "c"), ("c", "d"), ("d", "a")]).conflicts
     (('a', 'c', 'd'),)

@@ -54,7 +54,7 @@ class LearnedNetwork(Displayed):
     def fragments(self, brief: bool) -> Iterator[Fragment]:
         yield Heading(f"Learned {str(self.graph.kind).upper()}")
         origin = "a search that repaired the lasso's graph" if self.repaired else "the lasso's pattern"
-        yield Table([("graph", str(self.graph)), ("from", origin), ("fits", repr(self.fits))])
+        yield Table([("graph", self.graph), ("from", origin), ("fits", self.fits)])
         if not self.repaired and self.conflicts:
             terms = "; ".join(", ".join(names) for names in self.conflicts)
             yield Paragraph(f"No graph has the lasso's pattern. This one differs from it in the terms for {terms}.")

@@ -5,7 +5,7 @@ from heapq import heappop, heappush
 from itertools import combinations, count
 
 import numpy as np
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from ...graphs import Graph
 from ...graphs.ancestral import bits

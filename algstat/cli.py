@@ -128,19 +128,22 @@ def _models(arguments: Sequence[str], options: argparse.Namespace) -> list[Any]:
     readings = options.markov or [None]
     if len(readings) not in (1, len(structures)):
         raise ModelError(f"--markov takes one reading, or one for each of the {len(structures)} models.")
+    if options.kind and not nodes:
+        raise ModelError("--kind says how to read a graph, and statements need no reading.")
     return [_model(s, markov, options) for s, markov in zip(structures, readings * len(structures), strict=False)]
 
 
-def _model(structure: Any, markov: str | None, options: argparse.Namespace, variables: Any = None) -> Any:
+def _model(structure: Any, markov: str | None, options: argparse.Namespace, like: Any = None) -> Any:
+    """`like` is a model whose variables and levels this one takes."""
     if isinstance(structure, algstat.Graph):
         structure = structure.replace(
             latent=structure.latent | set(options.latent).intersection(structure.nodes),
             selection=structure.selection | set(options.selection).intersection(structure.nodes),
             kind=options.kind or structure.kind,
         )
-    settings = {"variables": variables or options.variables, "markov": markov}
+    settings = {"variables": like.variables if like else options.variables, "markov": markov}
     if options.discrete or options.levels is not None:
-        return algstat.discrete(structure, levels=options.levels, **settings)
+        return algstat.discrete(structure, levels=like.space.levels if like else options.levels, **settings)
     return algstat.gaussian(structure, **settings)
 
 
@@ -165,7 +168,7 @@ def _constraints(options: argparse.Namespace) -> str:
 
 
 def _comparison(a: Any, b: Any, options: argparse.Namespace) -> Any:
-    at = None if options.at is None else _model(_structure(options.at, options), None, options, a.variables)
+    at = None if options.at is None else _model(_structure(options.at, options), None, options, like=a)
     return algstat.compare(a, b, at, **_given(options, "seed", "budget"))
 
 
@@ -186,11 +189,16 @@ def _select(options: argparse.Namespace) -> str:
 def _report(options: argparse.Namespace) -> str:
     models = _models(options.models, options)
     data = None if options.data is None else algstat.read_data(options.data)
-    things = []
-    for model in models:
+    things: list[Any] = []
+    for number, model in enumerate(models, 1):
+        things += [algstat.Heading(f"Model {number}")] * (len(models) > 1)
         things += [model] if data is None else [model, model.fit(data, **_given(options, "n", "counts"))]
-    for a, b in combinations(models, 2):
-        things += [_comparison(a, b, options)] + ([] if data is None else [_selection(a, b, options)])
+    for (first, a), (second, b) in combinations(enumerate(models, 1), 2):
+        things.append(algstat.Heading(f"Model {first} (a) and model {second} (b)"))
+        if a.space.signature != b.space.signature:
+            things.append("They are not compared, since their variables or levels differ.")
+        else:
+            things += [_comparison(a, b, options)] + ([] if data is None else [_selection(a, b, options)])
     document = algstat.report(things, title=options.title)
     return document.latex() if options.output is None else f"Saved {document.save(options.output)}"
 

@@ -94,6 +94,10 @@ def test_a_report_has_models_fits_a_comparison_and_a_selection(run, tmp_path):
     compiled(source)
 
 
+def test_a_report_says_when_models_cannot_be_compared(run):
+    assert "not compared" in run("report", CHAIN, "a -> b")[1]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...exact.linear import Vector, add_multiple
-from ...exact.number_fields import RealField, sign
+from ...exact.number_fields import sign
 from ...exact.numbers import Number, Rational
 from ...exact.real_polynomials import Ideal, Polynomial, Ring
-from .conditions import POSITIVE, ZERO, Condition
-from .pieces import Piece, decompose
+from .conditions import ZERO, Condition
+from .pieces import Piece
 from .solver import Unsettled, Work, all_of, negated
 from .tropical import ArcClass, Term, Tropical
 
@@ -40,6 +40,10 @@ class Arc:
     def direction(self) -> list[Number]:
         return [series.terms.get((self.speed,), Rational(0)) for series in self.series]
 
+    def sign_of(self, polynomial: Polynomial) -> int:
+        """The sign of a polynomial along the arc, or 0 if none of its known terms shows it."""
+        return sign(value.initial().leading) if (value := self(polynomial)) else 0
+
     def __call__(self, polynomial: Polynomial) -> Polynomial:
         """The known terms of a polynomial in the visible variables along the arc."""
         images = [*self.series, *[0] * (polynomial.ring.size - len(self.series))]
@@ -50,7 +54,7 @@ def cut(series: Polynomial, precision: float) -> Polynomial:
     return series if precision > series.degrees[0] else series % series.ring.variables[0] ** int(precision)
 
 
-def _order(series: Polynomial) -> float:
+def order_of(series: Polynomial) -> float:
     return series.order if series else math.inf
 
 
@@ -191,11 +195,11 @@ class _Lifting:
                 signed.append((self.value(terms, precision), side))
             elif terms:
                 equations[polynomial] = terms
-        error = min((_order(self.value(terms, precision)) for terms in equations.values()), default=precision)
+        error = min((order_of(self.value(terms, precision)) for terms in equations.values()), default=precision)
         rows = {polynomial: self.gradient(terms, precision) for polynomial, terms in equations.items()}
         solved, loss = _pivots(rows, precision)
         accuracy = int(min(error, precision)) - loss
-        if accuracy <= loss or any(_order(v) >= accuracy or sign(v.initial().leading) != side for v, side in signed):
+        if accuracy <= loss or any(order_of(v) >= accuracy or sign(v.initial().leading) != side for v, side in signed):
             return 0
         redundant = [polynomial for polynomial in equations if polynomial not in solved]
         return accuracy if not redundant or self._follow(redundant, solved, accuracy) else 0
@@ -283,59 +287,3 @@ def find_arc(piece: Piece, work: Work, reach: Number = 1) -> Arc | None:
         if piece.may_meet(Condition(piece.ring(0), ZERO), work):
             raise
         return None
-
-
-def follower(piece: Piece, arc: Arc, power: int, work: Work) -> Arc | None:
-    """An arc of the piece that stays within o(s^power) of the given one; None if there is none; or `Unsettled`."""
-    arc = Arc(arc.ring, tuple(cut(series, power + 1) for series in arc.series), power + 1)
-    if any(arc(graph.equation) for graph in piece.graphs):
-        return None
-    # Reparametrising holds the fastest coordinate still, which leaves its place to s.
-    fastest = min(piece.free, key=lambda index: (_order(arc.series[index]), index in piece.constrained))
-    ring = Ring(piece.ring.size, arc.ring.field)
-    s, images = ring.variables[fastest], list(ring.variables)
-    for index in piece.free:
-        images[index] = arc.series[index].at([s], ring) + (s**power * images[index] if index != fastest else 0)
-    moved = [Condition(polynomial.at(images, ring), signs) for polynomial, signs in piece.conditions]
-    doubt = None
-    for part in decompose([*moved, Condition(s, POSITIVE)], ring, piece.visible, work):
-        try:
-            found = find_arc(part, work)
-            if found is not None and not found.series[fastest]:
-                found = _moving(part, fastest, work)
-        except Unsettled as error:
-            doubt = error
-            continue
-        if found is not None:
-            series = [found.ring(0)] * piece.visible
-            for index in piece.free:
-                series[index] = images[index].at([*found.series, *[0] * (ring.size - piece.visible)], found.ring)
-            lead = found.series[fastest].order
-            return completed(piece, found.ring, series, int(min(found.precision + lead * (arc.speed - 1), 10**6)))
-    if doubt:
-        raise doubt
-    return None
-
-
-def _moving(piece: Piece, index: int, work: Work) -> Arc:
-    """An arc of a piece that has one, with enough terms to show a variable that does not vanish on the piece."""
-    for reach in (2**step for step in range(1, 8)):
-        if (arc := find_arc(piece, work, reach)) is not None and arc.series[index]:
-            return arc
-    raise Unsettled("an arc was not expanded far enough")
-
-
-def ray(direction: Sequence[Number], field: RealField) -> Arc:
-    ring = Ring(1, field)
-    return Arc(ring, tuple(ring.variables[0] * value for value in direction), math.inf)
-
-
-def stays_away(pieces: Iterable[Piece], arc: Arc, order: Number, work: Work) -> bool:
-    """Whether the distance from an arc to some pieces is proved to be at least a multiple of its size to a power."""
-    power = Rational(order) * arc.speed
-    slower = [series.at([arc.ring.variables[0] ** int(power.q)]) for series in arc.series]
-    stretched = Arc(arc.ring, tuple(slower), arc.precision * int(power.q))
-    assert stretched.precision > int(power.p)
-    with work.attempt(work.budget.remaining / 4):
-        return all(follower(piece, stretched, int(power.p), work) is None for piece in pieces)
-    return False

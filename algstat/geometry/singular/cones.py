@@ -13,12 +13,13 @@ from ...models.base import Model
 from ...models.spaces import Point
 from ...notation.display import Displayed
 from ...notation.fragments import Equation, Fragment, Heading, Paragraph
-from .conditions import ZERO, Condition, System, conjunction, equations_of
+from .conditions import NOT_ZERO, ZERO, Condition, System, conjunction, equations_of
 from .directions import Directions
 from .germs import Germ, View, germs
-from .outlines import initial_forms, union
+from .outlines import union
 from .pieces import decompose, maximal
 from .reading import Frame
+from .regularity import initial_forms
 from .smoothness import linearity
 from .solver import STOPS, Unsettled, Work, negated
 
@@ -68,7 +69,7 @@ class Cone(Displayed):
         return Work(Budget(self._seconds), self._seed)
 
     def _ask(self, question: Callable[[], Result]) -> Result | Undecided:
-        self._work.budget = Budget(self._seconds)
+        self._work.restart(self._seconds)
         try:
             return question()
         except STOPS as error:
@@ -91,11 +92,20 @@ class Cone(Displayed):
         work = self._work
         systems = map(cone.germ.view.in_frame, cone.outline.outer)
         found = [p.system for p in maximal(p for s in systems for p in decompose(s, cone.ring, cone.size, work))]
-        for system in sorted(found, key=len, reverse=True):
+
+        def is_covered(system: System, others: list[System]) -> bool:
             with work.attempt(0.2):
-                rest = negated(union([other for other in found if other is not system]))
-                if not work.is_satisfiable([conjunction(system), rest], cone.size, cone.ring.field, 0.6):
-                    found.remove(system)
+                gap = [conjunction(system), negated(union(others))]
+                return not work.is_satisfiable(gap, cone.size, cone.ring.field, 0.6)
+            return False
+
+        for place, system in enumerate(found):
+            closed = tuple(Condition(polynomial, signs | ZERO) for polynomial, signs in system if signs != NOT_ZERO)
+            found[place] = closed if closed != system and is_covered(closed, found) else system
+        found = list(dict.fromkeys(found))
+        for system in sorted(found, key=lambda system: -sum(polynomial.degree == 1 for polynomial, _ in system)):
+            if is_covered(system, [other for other in found if other != system]):
+                found.remove(system)
         return found
 
     @cached_property

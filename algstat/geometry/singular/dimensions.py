@@ -28,7 +28,7 @@ from .conditions import (
     simplified,
     support,
 )
-from .projection import project, substituted
+from .projection import project, reduction, substituted
 from .reading import hidden_count, require_few, systems_of
 from .solver import Unsettled, Work, number
 
@@ -110,14 +110,6 @@ class PositiveDefinite(Domain):
         return all(sign(minor) > 0 for minor in leading_minors(self._matrix(values, range(self.order))))
 
 
-def _remainder(polynomial: Polynomial, divisor: Polynomial, index: int) -> Polynomial:
-    """A multiple of a polynomial by a power of the divisor's leading coefficient, reduced in one variable."""
-    leading, variable = divisor.in_powers_of(index)[-1], divisor.ring.variables[index]
-    while (excess := polynomial.degrees[index] - divisor.degrees[index]) >= 0 and polynomial:
-        polynomial = polynomial * leading - polynomial.in_powers_of(index)[-1] * variable**excess * divisor
-    return polynomial
-
-
 class Search:
     """Branch and bound. `best` is a dimension that is reached, and `doubt` the largest that was not ruled out."""
 
@@ -174,8 +166,7 @@ class Search:
             replaced = [tuple(substituted(c, index, -rest, leading) for c in each) for each in (others, kept)]
             self.visit((*replaced[0], regular), (*solved, (index, equation)), replaced[1])
         elif any(index in other.support for other in equations_of(others)):
-            reduced = (c.mapped(lambda p: _remainder(p, equation, index)) if c.signs == ZERO else c for c in others)
-            self.visit((*reduced, regular, Condition(equation, ZERO)), solved, kept)
+            self.visit(reduction(system, equation, index)[0], solved, kept)
         else:
             slope = Condition(equation.derivative(index), NOT_ZERO)
             own = [condition for condition in others if index in condition.polynomial.support]

@@ -9,10 +9,11 @@ from ...answers import Evidence
 from ...exact.number_fields import RealField, sign
 from ...exact.numbers import Number, Rational
 from ...exact.real_polynomials import Ring
-from .arcs import Arc, follower, lift, ray, search
+from .arcs import Arc, lift, search
 from .conditions import NOT_NEGATIVE, ZERO, Condition, System, conjunction
 from .coordinates import Span
 from .dimensions import Domain, real_dimension
+from .following import follower, ray
 from .germs import Germ
 from .outlines import Outline, linear_part, outer_forms, outline, union
 from .pieces import Piece, decompose
@@ -22,7 +23,7 @@ from .regularity import is_corner, is_regular, lowest_forms
 from .solver import Unsettled, Work, all_of, any_of, negated
 from .tropical import ArcClass, Tropical
 
-SAMPLE_ROUNDS = 8
+SAMPLE_ROUNDS = 10
 
 # A vector, and a field that holds its entries.
 Direction = tuple[RealField, list[Number]]
@@ -67,10 +68,12 @@ class Directions:
         if all(failed):
             return Verdict(False, "a lowest form has the wrong sign", failed=tuple(each[0] for each in failed))
         if self.germ.has_hidden:
-            with self.work.attempt(min(self.work.budget.remaining / 3, 3)):
-                return self._followed(self.germ.pieces, field, vector)
-            return self._followed(self.germ.explicit, field, vector)
-        return self._followed(self.germ.pieces, field, vector)
+            with self.work.attempt(0.4):
+                if not (verdict := self._followed(self.germ.outer, field, vector)).holds:
+                    return verdict
+        with self.work.attempt(self.work.budget.remaining / (8 if self.germ.has_hidden else 2)):
+            return self._followed(self.germ.pieces, field, vector)
+        return self._followed(self.germ.explicit, field, vector)
 
     def _is_tangent_to(self, piece: Piece, field: RealField, vector: list[Number]) -> bool:
         return self._followed([piece], field, vector).holds
@@ -79,8 +82,8 @@ class Directions:
         doubts = []
         for piece in pieces:
             try:
-                if (arc := follower(piece, ray(vector, field), 1, self.work)) is not None:
-                    return Verdict(True, "a real curve in the model leaves the point in this direction", arc)
+                if (found := follower(piece, ray(vector, field), 1, self.work)) is not None:
+                    return Verdict(True, "a real curve in the model leaves the point in this direction", found.arc)
             except Unsettled as error:
                 doubts.append((piece, error))
         for piece, doubt in doubts:
@@ -107,6 +110,11 @@ class Directions:
         return bool(plane_order(flat[0], flat[1], self.work) != 1)
 
     @cached_property
+    def lowest_forms(self) -> list[System]:
+        """A quick outer bound."""
+        return [linear_part(piece) + outer_forms(piece, self.work) for piece in self.germ.outer]
+
+    @cached_property
     def outline(self) -> Outline:
         pieces = [piece for piece in self.germ.explicit if not piece.has_hidden]
         if self.theorem:
@@ -116,7 +124,7 @@ class Directions:
         inner = [system for each in outlines for system in each.inner]
         outer = [system for each in outlines for system in each.outer]
         if len(pieces) < len(self.germ.explicit):
-            outer = [linear_part(piece) + outer_forms(piece, self.work) for piece in self.germ.outer]
+            outer = self.lowest_forms
         if inner and inner != outer:
             with self.work.attempt(0.5):
                 if not self.work.is_satisfiable([union(outer), negated(union(inner))], self.size, self.ring.field, 0.6):
@@ -164,6 +172,11 @@ class Directions:
                 field, span = larger, Span({k: larger(v) for k, v in row.items()} for row in span.rows.values())
             return span.add(dict(enumerate(vector)))
 
+        misses = 0
+        for sample, _ in self.samples() if self.germ.has_hidden else ():
+            misses += not add(*sample)
+            if misses > 2 or len(span) == self.size:
+                break
         for piece in self.germ.pieces:
             if is_corner(piece):
                 normals = Span(p.gradient_at_origin for p, signs in piece.system if signs == ZERO)
@@ -180,6 +193,11 @@ class Directions:
         ring = Ring(self.ring.size, field)
         normals = [ring.linear(vector) for vector in span.kernel(self.size)]
         leaves = any_of(negated(Condition(normal, ZERO).formula) for normal in normals)
+        if self.theorem:
+            found = self.work.real_solution(
+                [conjunction(c.mapped(ring) for c in piece.system), leaves], ring.size, field
+            )
+            return found and (found[0], found[1][: self.size])
         for_all = self.germ.outer if piece.has_hidden else [piece]
         bound = union([tuple(c.mapped(ring) for c in linear_part(p) + outer_forms(p, self.work)) for p in for_all])
         with self.work.attempt(0.5):

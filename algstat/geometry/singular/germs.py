@@ -102,17 +102,15 @@ class Germ:
     @cached_property
     def explicit(self) -> list[Piece]:
         """Pieces whose union is the set, with real equations, and without hidden variables where that was achieved."""
-        found = [piece for piece in self.pieces if not piece.has_hidden]
-        for piece in (piece for piece in self.pieces if piece.has_hidden):
-            parts = [piece]
-            with self.work.attempt(1.5):
-                parts = self._decomposed(self._projected(piece))
-            found += parts
-        return realised(found, self.work)
+        if self.has_hidden:
+            with self.work.attempt(self.work.budget.remaining / 10):
+                return realised(self._decomposed(self._projected()), self.work)
+        return realised(self.pieces, self.work)
 
-    def _projected(self, piece: Piece) -> list[System]:
+    def _projected(self) -> list[System]:
         size, found = self.view.size, []
-        for system in project(piece.system, size, partial(sign_near_origin, visible=size), self.work):
+        fixed_sign = partial(sign_near_origin, visible=size)
+        for system in (part for whole in self.systems for part in project(whole, size, fixed_sign, self.work)):
             if max(support(system), default=0) >= size or len(found) > MAX_EXPLICIT_SYSTEMS:
                 raise Unsettled("the parameters were not eliminated")
             found.append(self._without_truisms(system))
@@ -122,7 +120,7 @@ class Germ:
         for condition in sorted((c for c in system if c.signs not in (ZERO, NOT_ZERO)), key=lambda c: -len(c[0])):
             rest = tuple(other for other in system if other != condition)
             with self.work.attempt(0.05):
-                if not Piece(self.view.ring, self.view.size, rest).may_meet(condition.opposite, self.work):
+                if not Piece(self.view.ring, self.view.size, rest).may_meet(condition.opposite, self.work, 0.8):
                     system = rest
         return system
 

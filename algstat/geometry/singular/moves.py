@@ -19,6 +19,10 @@ MAX_HINGES = 14
 MAX_NEW_RETRACTIONS = 4
 MAX_RETRACTIONS = 24
 MAX_PLANS = 24
+MAX_DIAGONALS = 4
+
+# A direction: some variables, each with a sign.
+Line = tuple[tuple[int, int], ...]
 
 
 def _derivatives(polynomial: Polynomial) -> Iterator[Polynomial]:
@@ -56,6 +60,7 @@ class Target:
         self.retractions: set[tuple[Polynomial, ...]] = set()
         self.hinges: list[Polynomial] = []
         self._sliced: set[Polynomial] = set()
+        self._turned: set[object] = set()
         # The graphs are Lipschitz: a point is as far from them as their equations say, and may then move along them.
         self._on_graphs = self._short([graph.equation for graph in piece.graphs])
         variables = [piece.ring.variables[index] for index in piece.constrained]
@@ -89,6 +94,7 @@ class Target:
         sizes = sorted(range(1, len(close) + 1), key=lambda size: (size != 1, -size))
         subsets = (subset for size in sizes for subset in combinations(close, size) if subset not in self.retractions)
         chosen = list(islice(subsets, MAX_NEW_RETRACTIONS)) if len(self.retractions) < MAX_RETRACTIONS else []
+        self.retractions.update(chosen)
         for subset in chosen:
             self._retract(subset)
         return bool(chosen)
@@ -102,9 +108,24 @@ class Target:
         work = self.problem.work
         return [part for hinge in new for part in realised(self.piece.where([Condition(hinge, ZERO)], work), work)]
 
-    def _retract(self, onto: tuple[Polynomial, ...]) -> None:
-        """Add the moves that step onto some hinges, and then go along lines."""
-        self.retractions.add(onto)
+    def turn(self, found: ArcClass, level: Number) -> bool:
+        """Add moves along diagonals, for a piece that folds away from the axes. False if none is new."""
+        if not self.hinges or len(self.piece.equations) > 1:
+            return False
+        close = [hinge for hinge in self.hinges if self.problem.is_beyond(hinge, found, level)]
+        axes = [index for index in self.piece.constrained if self.piece.ring.variables[index] in close]
+        groups = [*combinations(axes, 2), *([axes] if len(axes) > 2 else [])][-MAX_DIAGONALS:]
+        sides = ((group, signs) for group in groups for signs in islice(product((1, -1), repeat=len(group) - 1), 4))
+        diagonals = [tuple(zip(group, (1, *signs), strict=True)) for group, signs in sides]
+        starts = [tuple(self.piece.ring.variables[index] for index in axes), ()]
+        new = [(onto, line) for onto in starts for line in diagonals if (onto, line) not in self._turned]
+        for onto, line in new:
+            self._turned.add((onto, line))
+            self._retract(onto, line)
+        return bool(new)
+
+    def _retract(self, onto: tuple[Polynomial, ...], diagonal: Line = ()) -> None:
+        """Add the moves that step onto some hinges, and then go along the axes or a diagonal."""
         graphs: list[Graph] = []
 
         def there(polynomial: Polynomial) -> Polynomial:
@@ -117,11 +138,11 @@ class Target:
                 return
             graphs.append(graph)
         lines = {
-            index: [[self.problem.size(there(part)) for part in _taylor(p, index)] for p, _ in self.piece.conditions]
-            for index in self.piece.constrained
+            line: [[self.problem.size(there(part)) for part in _taylor(p, line)] for p, _ in self.piece.conditions]
+            for line in ([diagonal] if diagonal else (((index, 1),) for index in self.piece.constrained))
         }
-        ways = [self._in_closure(line, side) for line in lines.values() for side in (1, -1)]
-        ways += [self._along(plan, lines) for plan in islice(self._plans(), MAX_PLANS)]
+        ways = [self._in_closure(terms, side) for terms in lines.values() for side in (1, -1)]
+        ways += [self._along(plan, lines) for plan in islice(self._plans(list(lines)), MAX_PLANS)]
         self._forbid(all_of([self._short([graph.equation for graph in graphs]), any_of(ways)]))
 
     def _in_closure(self, line: list[list[Size]], side: int) -> str:
@@ -135,40 +156,44 @@ class Target:
             beside.append(holds)
         return any_of([all_of(here), all_of(beside)])
 
-    def _plans(self) -> Iterator[dict[int, int]]:
-        """Ways to give each equation, or else one inequality, a variable that no other moving condition has."""
-        supports = [polynomial.support for polynomial, _ in self.piece.conditions]
+    def _plans(self, lines: list[Line]) -> Iterator[dict[int, Line]]:
+        """Ways to give each equation, or else one inequality, a line, so that no condition changes along two."""
+        crossed = [[line for line in lines if _varies(p, line)] for p, _ in self.piece.conditions]
         equations = [place for place, (_, signs) in enumerate(self.piece.conditions) if signs == ZERO]
-        for places in [equations] if equations else ([place] for place in range(len(supports))):
-            own = (supports[p].difference(*(supports[other] for other in places if other != p)) for p in places)
-            for indices in product(*map(sorted, own)):
-                if all(len(support.intersection(indices)) <= 1 for support in supports):
-                    yield dict(zip(places, indices, strict=True))
+        for places in [equations] if equations else ([place] for place in range(len(crossed))):
+            for chosen in islice(product(*(crossed[place] for place in places)), 100 * MAX_PLANS):
+                if all(sum(line in each for line in chosen) <= 1 for each in crossed):
+                    yield dict(zip(places, chosen, strict=True))
 
-    def _along(self, plan: dict[int, int], lines: dict[int, list[list[Size]]]) -> str:
-        """Each planned condition holds, or changes sign along its variable while the others hold."""
+    def _along(self, plan: dict[int, Line], lines: dict[Line, list[list[Size]]]) -> str:
+        """Each planned condition holds, or changes sign along its line while the others hold."""
         conditions, parts = self.piece.conditions, []
         values = [terms[0].has(signs) for terms, (_, signs) in zip(next(iter(lines.values())), conditions, strict=True)]
         untouched = set(range(len(conditions)))
-        for place, index in plan.items():
-            touched = [other for other, (p, _) in enumerate(conditions) if index in p.support]
+        for place, line in plan.items():
+            touched = [other for other, (p, _) in enumerate(conditions) if _varies(p, line)]
             untouched -= set(touched)
             ways = [all_of(values[other] for other in touched)]
-            for side, power in product((1, -1), range(1, len(lines[index][place]))):
-                terms = _turned(lines[index][place], side)
+            for side, power in product((1, -1), range(1, len(lines[line][place]))):
+                terms = _turned(lines[line][place], side)
                 length = f"(/ (- {terms[0].order} {terms[power].order}) {power}.0)"
-                kept = (_keeps(_turned(lines[index][o], side), conditions[o][1], length) for o in touched if o != place)
+                kept = (_keeps(_turned(lines[line][o], side), conditions[o][1], length) for o in touched if o != place)
                 crossing = _crosses(terms, power, length)
                 ways.append(all_of([negated(values[place]), f"(> {length} {self.level})", crossing, *kept]))
             parts.append(any_of(ways))
         return all_of([*parts, *(values[place] for place in sorted(untouched))])
 
 
-def _taylor(polynomial: Polynomial, index: int) -> list[Polynomial]:
-    """The coefficients along a variable, up to the first that is not small, which outweighs all later ones."""
+def _varies(polynomial: Polynomial, line: Line) -> bool:
+    return any(index in polynomial.support for index, _ in line)
+
+
+def _taylor(polynomial: Polynomial, line: Line) -> list[Polynomial]:
+    """The coefficients along a line, up to the first that is not small, which outweighs all later ones."""
     found = [polynomial]
-    while not found[-1].constant and index in found[-1].support:
-        found.append(found[-1].derivative(index) * Rational(1, len(found)))
+    while not found[-1].constant and _varies(found[-1], line):
+        slopes = (found[-1].derivative(index) * Rational(side, len(found)) for index, side in line)
+        found.append(sum(slopes, polynomial.ring(0)))
     return found
 
 

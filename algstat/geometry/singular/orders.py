@@ -9,7 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...exact.numbers import Number, Rational
-from .arcs import Arc, lift, stays_away
+from .arcs import lift
+from .curves import curve_order, is_curve
+from .following import stays_away
 from .germs import Germ
 from .moves import Target
 from .pieces import Piece
@@ -24,11 +26,10 @@ MAX_TARGETS = 40
 
 @dataclass
 class Bounds:
-    """What is proved of an order, and an arc along which the distance has at most the order `upper`."""
+    """What is proved of an order."""
 
     lower: Number = Rational(1)
     upper: Number = math.inf
-    arc: Arc | None = None
 
     @property
     def is_exact(self) -> bool:
@@ -105,10 +106,11 @@ class Approach:
             return True
         arc = lift(self.problem, found, level) if self.covers else None
         if arc is not None and any(stays_away(cover, arc, level, self.work) for cover in self.covers):
-            self.bounds.upper, self.bounds.arc = level, arc
+            self.bounds.upper = level
             self.problem.require(f"(< {self.level} {number(level)})")
             return True
-        return self._widen(found, level) or self.problem.refine(found)
+        turned = [target.turn(found, level) for target in self.targets]
+        return any(turned) or self._widen(found, level) or self.problem.refine(found)
 
     def _widen(self, found: ArcClass, level: Number) -> bool:
         count = len(self.targets)
@@ -117,6 +119,29 @@ class Approach:
             if not seen and len(self.targets) < MAX_TARGETS:
                 self.targets.append(Target(piece, self.problem, self.level))
         return len(self.targets) > count
+
+
+def _piece_order(piece: Piece, target: Germ, covers: list[list[Piece]], ceiling: Number, work: Work) -> Bounds:
+    """Bounds on the lesser of a ceiling and the order of the distance from a piece."""
+
+    def by_branches() -> Bounds:
+        order = curve_order(piece, target.explicit, ceiling, work)
+        return Bounds(order, order)
+
+    # The moves reach curves poorly, and the branches reach surfaces slowly.
+    prefers_branches = is_curve(piece) and any(len(other.equations) > 1 for other in (piece, *target.explicit))
+    if prefers_branches:
+        with work.attempt(work.budget.remaining / 2):
+            return by_branches()
+    found = Bounds()
+    with work.attempt(work.budget.remaining * (0.5 if is_curve(piece) and not prefers_branches else 0.95)):
+        approach = Approach(piece, target.explicit, covers, work)
+        found = approach.bounds
+        approach.run(ceiling)
+    if not found.is_exact and is_curve(piece) and not prefers_branches:
+        with work.attempt(work.budget.remaining * 0.9):
+            return by_branches()
+    return found
 
 
 def order_between(source: Germ, target: Germ, bounds: Bounds, work: Work) -> None:
@@ -130,14 +155,10 @@ def order_between(source: Germ, target: Germ, bounds: Bounds, work: Work) -> Non
     for place, piece in enumerate(pending):
         if bounds.is_exact:
             return
-        found = Bounds()
         with work.attempt(work.budget.remaining / min(len(pending) - place, 2)):
-            approach = Approach(piece, target.explicit, covers, work)
-            found = approach.bounds
-            approach.run(bounds.upper)
-        lowers.append(found.lower)
-        if found.arc is not None:
-            bounds.upper, bounds.arc = found.upper, found.arc
+            lowers.append(Rational(1))
+            found = _piece_order(piece, target, covers, bounds.upper, work)
+            lowers[-1], bounds.upper = found.lower, least([bounds.upper, found.upper])
     proved = least([*lowers, bounds.upper])
     bounds.lower = proved if proved is math.inf else max(bounds.lower, proved)
 

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 from ...exact.number_fields import RealField, sign
 from ...exact.numbers import Number
-from ...exact.real_polynomials import Ideal, Polynomial, Ring
+from ...exact.real_polynomials import Polynomial
 from .arcs import search
 from .conditions import ANY, NEGATIVE, POSITIVE, ZERO, Condition, Signs, System, conjunction
 from .coordinates import Span
 from .orders import is_tangent
 from .pieces import Piece, decompose
-from .regularity import closed_conditions, irregularity, is_regular, lowest_forms, touches
+from .regularity import closed_conditions, initial_forms, irregularity, is_regular, lowest_forms, touches
 from .solver import Unsettled, Work, all_of, any_of, negated
 from .tropical import Tropical
 
@@ -36,19 +36,6 @@ class Outline:
 
 def union(systems: Sequence[System]) -> str:
     return any_of(map(conjunction, systems))
-
-
-def initial_forms(equations: Sequence[Polynomial], ring: Ring, work: Work) -> list[Polynomial]:
-    """Generators of the ideal of lowest forms of an ideal's elements (Lazard's method)."""
-    if len(equations) <= 1:
-        return [equation.initial() for equation in equations]
-    larger = Ring(ring.size + 1, ring.field)
-    homogeneous = (
-        larger.from_terms({(*powers, e.degree - sum(powers)): value for powers, value in e.terms.items()})
-        for e in equations
-    )
-    basis = Ideal(homogeneous, larger, work.budget, [[1] * larger.size, [0] * ring.size + [1]]).basis
-    return Ideal((g.at([*ring.variables, 1], ring).initial() for g in basis), ring, work.budget).basis
 
 
 def linear_part(piece: Piece) -> System:

@@ -122,11 +122,11 @@ class Piece:
         graphs = (Graph(graph.index, ring(graph.numerator), ring(graph.denominator)) for graph in self.graphs)
         return Piece(ring, self.visible, tuple(c.mapped(ring) for c in self.conditions), tuple(graphs))
 
-    def may_meet(self, condition: Condition, work: Work) -> bool:
+    def may_meet(self, condition: Condition, work: Work, share: float = 0.15) -> bool:
         """False if z3 shows that a condition on the free variables fails throughout the piece, near the origin."""
         system = (*self.conditions, condition)
         box = (f"(< {number(-BOX)} x{i} {number(BOX)})" for i in sorted(support(system)) if i < self.visible)
-        return work.is_satisfiable([conjunction(system), *box], self.ring.size, self.ring.field)
+        return work.is_satisfiable([conjunction(system), *box], self.ring.size, self.ring.field, share)
 
     def where(self, conditions: Iterable[Condition], work: Work) -> list["Piece"]:
         """The part of the piece where more conditions hold."""
@@ -175,7 +175,8 @@ def _split(system: System, ring: Ring, visible: int, graphs: tuple[Graph, ...], 
         graphs += (graph,) * (graph.index < visible)
     if splitting:
         for branch in branches(splitting, fixed_sign):
-            yield from _split(settled + branch, ring, visible, graphs, work)
+            if _may_hold(branch[: len(branch) - len(splitting) + 1], visible, work):
+                yield from _split(settled + branch, ring, visible, graphs, work)
         return
     ideal = None
     if len(equations) > 1 and max(support(settled)) < visible:
@@ -190,6 +191,15 @@ def _split(system: System, ring: Ring, visible: int, graphs: tuple[Graph, ...], 
             c for c in settled if (c.polynomial in needed if c.signs == ZERO else c.polynomial not in ideal)
         )
     yield Piece(ring, visible, settled, graphs, ideal)
+
+
+def _may_hold(case: System, visible: int, work: Work) -> bool:
+    """False for signs of factors that no parameters give, such as 1 - h < 0 and 1 + h < 0."""
+    if len(case) > 1 and max(support(case)) >= visible:
+        with work.attempt(0.05):
+            ring = case[0].polynomial.ring
+            return work.is_satisfiable([conjunction(case)], ring.size, ring.field, 0.8)
+    return True
 
 
 def _consequences(ideal: Ideal, settled: System, visible: int) -> list[Condition]:

@@ -7,11 +7,11 @@ of the contact between its two branches, and that settles every distance.
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count, takewhile
 
-from ...exact.number_fields import sign
+from ...exact.number_fields import RealField, sign
 from ...exact.numbers import Number, Rational
 from ...exact.real_polynomials import Polynomial, Ring
 from .conditions import System, factored, support
@@ -25,6 +25,7 @@ MAX_PUISEUX_TERMS = 300
 class Branch:
     """A real half-branch u(t), for t > 0: enough (exponent, coefficient) terms to tell it from all the others."""
 
+    field: RealField
     terms: tuple[tuple[Number, Number], ...]
     multiplicities: dict[Polynomial, int]
     # The order of its distance from the branch below.
@@ -63,20 +64,26 @@ def _slopes(heights: dict[int, int]) -> Iterator[Number]:
 
 
 def _branches(
-    polynomials: dict[Polynomial, Polynomial], terms: tuple[tuple[Number, Number], ...], scale: int, work: Work
+    polynomials: dict[Polynomial, Polynomial],
+    terms: tuple[tuple[Number, Number], ...],
+    scale: int,
+    depth: Number,
+    work: Work,
 ) -> list[Branch]:
     """The real branches that begin with `terms`, from below, of polynomials in t^(1/scale) and what is left of u."""
     polynomials = {name: p for name, p in polynomials.items() if not p.constant}
-    if sum(map(_multiplicity, polynomials.values())) == 1 and terms:
-        return [Branch(terms, dict.fromkeys(polynomials, 1))]
+    if not polynomials:
+        return []
+    ring = next(iter(polynomials.values())).ring
+    if sum(map(_multiplicity, polynomials.values())) == 1 and terms and terms[-1][0] >= depth:
+        return [Branch(ring.field, terms, dict.fromkeys(polynomials, 1))]
     if len(terms) > MAX_PUISEUX_TERMS:
         raise Unsettled(f"two branches agree in their first {MAX_PUISEUX_TERMS} terms")
     heights = {name: _heights(polynomial) for name, polynomial in polynomials.items()}
     exact = {name: min(each) for name, each in heights.items() if min(each)}
-    found = [Branch(terms, exact)] if exact else []
+    found = [Branch(ring.field, terms, exact)] if exact else []
     for slope in sorted({slope for each in heights.values() for slope in _slopes(each)}, reverse=True):
         exponent = (terms[-1][0] if terms else 0) + slope / scale
-        ring = next(iter(polynomials.values())).ring
         t, u = ring.variables
         stretched = {name: p.at([t ** int(slope.q), t ** int(slope.p) * u]) for name, p in polynomials.items()}
         stretched = {name: p // t ** min(p.terms)[0] for name, p in stretched.items()}
@@ -88,10 +95,18 @@ def _branches(
                 larger = Ring(2, field)
                 shift = [larger.variables[0], larger.variables[1] + root]
                 moved = {name: p.at(shift, larger) for name, p in stretched.items()}
-                groups[sign(root)].append(_branches(moved, (*terms, (exponent, root)), scale * int(slope.q), work))
+                groups[sign(root)].append(
+                    _branches(moved, (*terms, (exponent, root)), scale * int(slope.q), depth, work)
+                )
         ordered = (group for group in (*groups[-1], found, *groups[1]) if group)
-        found = [b for first, *rest in ordered for b in (Branch(first.terms, first.multiplicities, exponent), *rest)]
+        found = [b for first, *rest in ordered for b in (replace(first, contact=exponent), *rest)]
     return found
+
+
+def real_branches(polynomials: Sequence[Polynomial], side: int, depth: Number, work: Work) -> list[Branch]:
+    """The real branches u(t), on one side of t = 0, of distinct irreducible polynomials, to an exponent or beyond."""
+    turned = {p: p.at([p.ring.variables[0] * side, p.ring.variables[1]]) for p in polynomials}
+    return _branches(turned, (), 1, depth, work)
 
 
 def flattened(*sets: Sequence[Piece]) -> list[list[System]] | None:
@@ -133,7 +148,7 @@ def cells(systems: Sequence[System], work: Work) -> list[list[Cell]]:
 def _side(polynomials: dict[Polynomial, Polynomial], work: Work) -> list[Cell]:
     signs = {name: sign(p.without([0]).initial().leading) * (-1) ** p.order for name, p in polynomials.items()}
     found = []
-    for place, branch in enumerate(_branches(polynomials, (), 1, work)):
+    for place, branch in enumerate(_branches(polynomials, (), 1, 0, work)):
         found.append(Cell(signs, branch.contact if place else 1))
         found.append(Cell(signs | dict.fromkeys(branch.multiplicities, 0), math.inf, branch))
         signs = signs | {name: signs[name] * (-1) ** times for name, times in branch.multiplicities.items()}

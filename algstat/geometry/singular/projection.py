@@ -89,13 +89,41 @@ def _by_equation(settled: System, splitting: System, hidden: list[int]) -> list[
 
     linear = [(equation, i) for equation in equations_of(settled) for i in hidden if equation.degrees[i] == 1]
     if not linear:
-        return None
+        return _by_remainder(settled, splitting, hidden)
     equation, index = min(linear, key=cost)
     rest, slope = equation.in_powers_of(index)
     others = [condition for condition in settled + splitting if condition != (equation, ZERO)]
     return [
         (*(substituted(condition, index, -rest, slope) for condition in others), Condition(slope, NOT_ZERO)),
         (*others, Condition(slope, ZERO), Condition(rest, ZERO)),
+    ]
+
+
+def _by_remainder(settled: System, splitting: System, hidden: list[int]) -> list[System] | None:
+    """A step of Euclid's algorithm, on the first variable that two equations have."""
+    for index in hidden:
+        using = [equation for equation in equations_of(settled) if index in equation.support]
+        if len(using) > 1:
+            divisor = min(using, key=lambda equation: (equation.degrees[index], len(equation)))
+            return reduction(settled + splitting, divisor, index)
+    return None
+
+
+def reduction(system: System, divisor: Polynomial, index: int) -> list[System]:
+    """Two alternatives: the other equations have lower degree in a variable than this one, or this one's falls."""
+    leading, variable = divisor.in_powers_of(index)[-1], divisor.ring.variables[index]
+
+    def remainder(polynomial: Polynomial) -> Polynomial:
+        while (excess := polynomial.degrees[index] - divisor.degrees[index]) >= 0:
+            polynomial = polynomial * leading - polynomial.in_powers_of(index)[-1] * variable**excess * divisor
+        return polynomial
+
+    others = [condition for condition in system if condition != (divisor, ZERO)]
+    reduced = (condition.mapped(remainder) if condition.signs == ZERO else condition for condition in others)
+    rest = divisor - leading * variable ** divisor.degrees[index]
+    return [
+        (*reduced, Condition(leading, NOT_ZERO), Condition(divisor, ZERO)),
+        (*others, Condition(leading, ZERO), Condition(rest, ZERO)),
     ]
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from itertools import islice
 from typing import Any, TypeVar
 
 from ...answers import Answer, Evidence, Undecided
@@ -118,8 +119,10 @@ def overlap(a: Model, b: Model, point: Point, budget: Budget, seed: int) -> Answ
         return Answer(False, included.evidence)
 
     def question() -> Answer:
-        found, cones = _with_cones([a, b], point, Work(budget, seed))
-        answer = find_overlap(found[0], found[1], cones[0], cones[1])
+        inside = (model for model in a.common_submodels(b) if a.includes(model) and b.includes(model))
+        shared = [model for model in islice(inside, 2) if isinstance(held := model.contains(point), Answer) and held]
+        found, cones = _with_cones([a, b, *shared], point, Work(budget, seed))
+        answer = find_overlap(found[0], found[1], cones[0], cones[1], cones[2:])
         witness = answer.witness and {symbol: value for symbol, value in answer.witness.items() if value != 0}
         return Answer(answer.holds, answer.evidence, witness)
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...exact.real_polynomials import Polynomial
+from ...exact.number_fields import sign
+from ...exact.numbers import Rational
+from ...exact.real_polynomials import Ideal, Polynomial, Ring
 from .arcs import Arc, find_arc, search
 from .conditions import NOT_ZERO, POSITIVE, ZERO, Condition, System, conjunction
 from .coordinates import Span
 from .pieces import Piece, maximal
-from .solver import Unsettled, Work, all_of, any_of, formula, negated, total
+from .solver import Work, all_of, any_of, formula, negated, total
 from .tropical import Tropical
 
 
@@ -19,6 +21,19 @@ def closed_conditions(piece: Piece) -> System:
 def lowest_forms(system: System) -> System:
     """What the conditions imply for directions."""
     return tuple(Condition(polynomial.initial(), signs | ZERO) for polynomial, signs in system)
+
+
+def initial_forms(equations: Sequence[Polynomial], ring: Ring, work: Work) -> list[Polynomial]:
+    """Generators of the ideal of lowest forms of an ideal's elements (Lazard's method)."""
+    if len(equations) <= 1:
+        return [equation.initial() for equation in equations]
+    larger = Ring(ring.size + 1, ring.field)
+    homogeneous = (
+        larger.from_terms({(*powers, e.degree - sum(powers)): value for powers, value in e.terms.items()})
+        for e in equations
+    )
+    basis = Ideal(homogeneous, larger, work.budget, [[1] * larger.size, [0] * ring.size + [1]]).basis
+    return Ideal((g.at([*ring.variables, 1], ring).initial() for g in basis), ring, work.budget).basis
 
 
 def irregularity(piece: Piece) -> tuple[list[str], int]:
@@ -83,15 +98,29 @@ def _realised(piece: Piece, work: Work) -> Iterator[Piece]:
     with work.attempt(work.budget.remaining / 10):
         if not touches(piece, work):
             parts = []
-        elif (forced := _forced_zero(piece, work)) is not None:
-            parts = piece.where([Condition(forced, ZERO)], work)
+        elif forced := _touching_zeros(piece, work) or _forced_zeros(piece, work):
+            parts = piece.where([Condition(polynomial, ZERO) for polynomial in forced], work)
     if parts is None:
         yield piece
     for part in parts or ():
         yield from _realised(part, work)
 
 
-def _forced_zero(piece: Piece, work: Work) -> Polynomial | None:
+def _touching_zeros(piece: Piece, work: Work) -> list[Polynomial]:
+    """The derivatives of an equation that does not change sign near the origin: they vanish where it does."""
+    ring, everywhere = piece.ring, Piece(piece.ring, piece.visible, ())
+    for equation in (equation for equation in piece.equations if equation.order % 2 == 0):
+        points = ([Rational(work.random.randint(-9, 9), 9999) for _ in range(ring.size)] for _ in range(12))
+        seen = {sign(equation.value(point, ring.field)) for point in points}
+        slopes = [slope for index in equation.support if not piece.vanishes(slope := equation.derivative(index))]
+        for side in {1, -1} - seen if slopes else ():
+            with work.attempt(0.15):
+                if not everywhere.may_meet(Condition(equation, frozenset({side})), work, 0.8):
+                    return slopes
+    return []
+
+
+def _forced_zeros(piece: Piece, work: Work) -> list[Polynomial]:
     """A variable, weak inequality or derivative that vanishes on all real points of the piece, but not by algebra."""
     suspects = [
         *(piece.ring.variables[index] for index in piece.constrained),
@@ -100,18 +129,17 @@ def _forced_zero(piece: Piece, work: Work) -> Polynomial | None:
     ]
     arcs: list[Arc] = []
     for suspect in suspects:
-        if not piece.vanishes(suspect) and not any(arc(suspect) for arc in arcs):
-            with work.attempt(0.3):
-                problem = Tropical(piece, work)
-                problem.require(negated(problem.size(suspect).zero))
-                generic = all_of(negated(problem.size(each).zero) for each in suspects[: len(piece.constrained)])
-                try:
-                    arc = search(problem, [generic], reach=2 * suspect.order)
-                except Unsettled:
-                    if piece.may_meet(Condition(suspect, NOT_ZERO), work):
-                        raise
-                    arc = None
-                if arc is None:
-                    return suspect
-                arcs.append(arc)
-    return None
+        if piece.vanishes(suspect) or any(arc(suspect) for arc in arcs):
+            continue
+        with work.attempt(0.25):
+            problem = Tropical(piece, work)
+            problem.require(negated(problem.size(suspect).zero))
+            generic = all_of(negated(problem.size(each).zero) for each in suspects[: len(piece.constrained)])
+            if (arc := search(problem, [generic], reach=2 * suspect.order)) is None:
+                return [suspect]
+            arcs.append(arc)
+            continue
+        with work.attempt(0.1):
+            return [] if piece.may_meet(Condition(suspect, NOT_ZERO), work, 0.8) else [suspect]
+        break
+    return []

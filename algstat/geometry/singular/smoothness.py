@@ -56,8 +56,10 @@ def _in_plane(systems: list[System], work: Work) -> Answer:
     inside = [[cell for cell in side if cell.lies_in(systems)] for side in sides]
     if inside == sides or not any(inside):
         return _answer(True, "near the point the set is that of smooth equations alone")
-    if any(len(side) != 1 or side[0].branch is None for side in inside):
-        return _answer(False, "the set has a boundary, or its real half-branches are not one opposite pair")
+    if any(cell.branch is None for side in inside for cell in side):
+        return _answer(False, "the set has an interior, but does not fill a neighbourhood of the point")
+    if any(len(side) != 1 for side in inside):
+        return _answer(False, "the real half-branches of the set are not one opposite pair")
     right, left = (side[0].branch for side in inside)
     assert right and left
     if any(exponent.q != 1 for exponent, _ in right.terms):

@@ -3,10 +3,9 @@
 import random
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cached_property
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
 from typing import Any
 
 from ...budget import Budget, OutOfBudget
@@ -14,11 +13,18 @@ from ...errors import LimitError
 from ...exact.number_fields import RealField, coefficients, real_root
 from ...exact.numbers import Number, Rational
 from ...exact.real_polynomials import Polynomial, Ring
+from . import z3_process
 
 # z3's count of its own work in a nominal second.
-STEPS_PER_SECOND = 2_000_000
+STEPS_PER_SECOND = 6_000_000
 # Some of its algebra is not counted, so a clock also stops it, after this many times the work allowed.
-CLOCK_MARGIN = 4
+CLOCK_MARGIN = 3
+# A step may take this much longer than it was charged, unnoticed. So ordinary work is counted, and never timed.
+UNCOUNTED_SECONDS = 0.02
+# z3 counts its steps in 32 bits.
+MAX_CHECK_SECONDS = 600
+
+_names = count()
 
 
 class Unsettled(Exception):
@@ -108,82 +114,65 @@ def _value(tree: Any, names: dict[str, Any]) -> Any:
 
 
 class Work:
-    """A budget, a stream of random numbers, and a z3 context. z3 runs in a thread, so that Ctrl-C stops it."""
+    """A budget, a stream of random numbers, and the way to z3."""
 
     def __init__(self, budget: Budget, seed: int = 0) -> None:
         self.budget = budget
+        self._name = next(_names)
+        self._mark = time.thread_time(), budget.spent
         self.random = random.Random(seed)
         # Facts that were costly to find, by the question and the piece.
         self.known: dict[Any, Any] = {}
 
     def spend(self, seconds: float) -> None:
-        self.budget.spend(seconds)
+        """Charge for a step, and for the last one if it took far longer than it was charged."""
+        (clock, spent), now = self._mark, time.thread_time()
+        missed = now - clock - CLOCK_MARGIN * (self.budget.spent - spent) - UNCOUNTED_SECONDS
+        self._mark = now, self.budget.spent
+        self.budget.spend(seconds + max(missed, 0))
+
+    def restart(self, seconds: float) -> None:
+        """Begin another question, with a new budget."""
+        self.budget, self._mark = Budget(seconds), (time.thread_time(), 0.0)
 
     @contextmanager
     def attempt(self, seconds: float) -> Iterator[None]:
         """Run a block on part of the budget, and go on after it if it stops short."""
+        self.spend(1e-5)
         whole = self.budget
-        whole.spend(1e-6)
-        self.budget = Budget(max(min(seconds, whole.remaining), 1e-6))
+        self.restart(max(min(seconds, whole.remaining), 1e-6))
         try:
             yield
         except STOPS:
             pass
         finally:
             whole.spent += self.budget.spent
-            self.budget = whole
-        whole.spend(0)
+            self.budget, self._mark = whole, (self._mark[0], self._mark[1] + whole.spent - self.budget.spent)
+        self.spend(0)
 
-    @cached_property
-    def _context(self) -> Any:
-        import z3
-
-        return z3.Context()
-
-    @cached_property
-    def _thread(self) -> ThreadPoolExecutor:
-        return ThreadPoolExecutor(1)
-
-    def _check(self, solver: Any, share: float) -> bool:
-        """Whether the solver's assertions can hold. One check may take this share of what is left of the budget."""
-        seconds = min(self.budget.remaining * share, 1000) + 0.01
-        solver.set(rlimit=int(seconds * STEPS_PER_SECOND), timeout=int(seconds * CLOCK_MARGIN * 1000), ctrl_c=False)
-        running = self._thread.submit(_timed, solver.check)
-        try:
-            verdict, used = running.result()
-        finally:
-            while not running.done():
-                self._context.interrupt()
-                time.sleep(0.005)
-        self.spend(1e-3 + used)
-        if verdict.r == 0:
+    def _reply(self, kind: str, text: str, share: float, seed: int = 0) -> dict[str, Any] | None:
+        """z3's model and its other findings, or None if there is none. It may take a share of the budget left."""
+        self.spend(1e-3 + len(text) * 1e-7)
+        seconds = min(self.budget.remaining * share, MAX_CHECK_SECONDS) + 0.01
+        limits = {"steps": int(seconds * STEPS_PER_SECOND), "seconds": seconds * CLOCK_MARGIN + 0.1}
+        reply = z3_process.ask(owner=self._name, kind=kind, text=text, seed=seed, **limits)
+        counted = reply["steps"] / STEPS_PER_SECOND if reply else seconds + z3_process.GRACE_SECONDS / CLOCK_MARGIN
+        self.spend(max(counted, reply["seconds"] - CLOCK_MARGIN * counted - UNCOUNTED_SECONDS) if reply else counted)
+        if reply is None or reply["verdict"] == "unknown":
             raise Unsettled("z3 did not decide a system of polynomial conditions within the budget")
-        return bool(verdict.r > 0)
-
-    def _solution(self, solver: Any, text: str, share: float) -> dict[str, Any] | None:
-        self.spend(len(text) * 1e-7)
-        solver.from_string(text)
-        if not self._check(solver, share):
+        if reply["verdict"] == "unsat":
             return None
-        entries, names = _parsed(solver.model().sexpr()), {"x": Ring(1).variables[0]}
-        return {name: _value(value, names) for _, name, arguments, _, value in entries if not arguments}
+        entries, names = _parsed(reply["model"]), {"x": Ring(1).variables[0]}
+        return reply | {name: _value(value, names) for _, name, arguments, _, value in entries if not arguments}
 
     def linear_solution(self, text: str) -> dict[str, Any] | None:
         """A model of a linear problem, or None. It may leave out names whose values do not matter."""
-        import z3
-
-        return self._solution(z3.SimpleSolver(ctx=self._context), text, 0.5)
+        return self._reply("linear", text, 0.3)
 
     def infimum(self, text: str, name: str) -> tuple[Number, Number] | None:
         """A claimed infimum of a variable that is bounded below, and a value that it takes, the same if it can."""
-        import z3
-
-        solver = z3.Optimize(ctx=self._context)
-        found = self._solution(solver, f"{text}(minimize {name})", 0.5)
-        if found is None:
-            return None
-        lower = z3.Z3_optimize_get_lower_as_vector(self._context.ref(), solver.optimize, 0)
-        return Rational(z3.AstVector(lower, self._context)[1].as_string()), found[name]
+        found = self._reply("least", f"{text}(minimize {name})", 0.3)
+        return found and (Rational(found["infimum"]), found[name])  # type: ignore[return-value]
 
     def real_solution(
         self, assertions: Iterable[str], size: int, field: RealField, share: float = 0.15
@@ -204,8 +193,6 @@ class Work:
         return self._real_model(assertions, size, field, share) is not None
 
     def _real_model(self, assertions: Iterable[str], size: int, field: RealField, share: float) -> Any:
-        import z3
-
         text = "".join(f"(declare-const x{index} Real)" for index in range(size))
         if field.degree > 1:
             low, high = field.interval()
@@ -213,15 +200,7 @@ class Work:
             text += f"(declare-const a Real)(assert (= {modulus} 0.0))(assert (< {number(low)} a {number(high)}))"
         text += "".join(f"(assert {assertion})" for assertion in assertions)
         # Its time varies wildly with the order of the variables, so short tries come before the long one.
-        for seed in range(3):
-            tactic = z3.With("qfnra-nlsat", shuffle_vars=seed > 0, reorder=not seed, seed=seed, ctx=self._context)
-            try:
-                return self._solution(tactic.solver(), text, share / 12)
-            except Unsettled:
-                continue
-        return self._solution(z3.Tactic("qfnra-nlsat", self._context).solver(), text, share)
-
-
-def _timed(function: Callable[[], Any]) -> tuple[Any, float]:
-    start = time.thread_time()
-    return function(), time.thread_time() - start
+        for seed in range(3 if self.budget.remaining * share > 0.1 else 0):
+            with suppress(Unsettled):
+                return self._reply("real", text, share / 12, seed)
+        return self._reply("real", text, share)

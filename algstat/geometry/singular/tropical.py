@@ -6,7 +6,7 @@ whose solutions include all real arcs: so if it has none, there is no arc. A sol
 real leading coefficients exist, and where they cancel, further identities say what is left.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from math import lcm
@@ -16,10 +16,11 @@ import networkx as nx
 
 from ...exact.number_fields import RealField, sign
 from ...exact.numbers import Number, Rational
-from ...exact.real_polynomials import Exponents, Polynomial
+from ...exact.real_polynomials import Exponents, Polynomial, Ring
 from .conditions import Signs
+from .leading import LeadingSystem
 from .pieces import Piece, sign_near_origin
-from .solver import Unsettled, Work, all_of, any_of, negated, number, product, total
+from .solver import Work, all_of, any_of, negated, total
 
 MAX_REDUCTIONS = 60
 SIMPLE_DENOMINATOR = 6
@@ -74,7 +75,6 @@ class Tropical:
         self._candidates: list[dict[int, str]] = []
         self._lines: list[str] = []
         self._related: set[object] = set()
-        self._solved: dict[tuple[str, ...], bool] = {}
         for variable in piece.ring.variables:
             self._declare(variable)
         self.require(all_of(self._of(index).beyond("0.0") for index in range(piece.visible)))
@@ -252,28 +252,21 @@ class Tropical:
         links = nx.Graph((-1 - k, index) for k in self.binding(found) for index in self._used(found, [k]))
         return (sorted(-1 - node for node in group if node < 0) for group in nx.connected_components(links))
 
-    def _system(self, found: ArcClass, identities: Sequence[int], signed: Sequence[int]) -> tuple[list[str], list[int]]:
+    def _system(self, found: ArcClass, identities: Sequence[int], signed: Container[int]) -> LeadingSystem:
         used = self._used(found, identities)
-        name = {index: f"x{place}" for place, index in enumerate(used)}
-        sums = (
-            total(
-                product([number(value), *(name[index] for index, power in powers.items() for _ in range(power))])
-                for value, powers in self._leading(found, identity)
-            )
-            for identity in identities
-        )
-        relations = (("<", "", ">")[found.signs[i] + 1] if i in signed else "distinct" for i in used)
-        signs = (f"({relation} {name[index]} 0.0)" for index, relation in zip(used, relations, strict=True))
-        return [*(f"(= {each} 0.0)" for each in sums), *signs], used
+        ring = Ring(len(used), found.field)
+        equations = []
+        for identity in identities:
+            terms: dict[Exponents, Number] = {}
+            for value, powers in self._leading(found, identity):
+                key = tuple(powers.get(index, 0) for index in used)
+                terms[key] = terms.get(key, 0) + value
+            equations.append(ring.from_terms(terms))
+        scaled = next((place for place, index in enumerate(used) if found.orders[index]), None)
+        return LeadingSystem(tuple(equations), tuple(found.signs[i] * (i in signed) for i in used), scaled)
 
-    def _is_solvable(self, found: ArcClass, identities: Sequence[int], signed: Sequence[int], share: float) -> bool:
-        system, used = self._system(found, identities, signed)
-        if tuple(system) not in self._solved:
-            try:
-                self._solved[tuple(system)] = self.work.is_satisfiable(system, len(used), found.field, share)
-            except Unsettled:
-                self._solved[tuple(system)] = True
-        return self._solved[tuple(system)]
+    def _is_solvable(self, found: ArcClass, identities: Sequence[int], signed: Container[int], share: float) -> bool:
+        return self._system(found, identities, signed).may_be_solvable(self.work, share)
 
     def _has_coefficients(self, found: ArcClass) -> bool:
         """False if the leading coefficients cannot be real. The reason is then learnt, in as general a form as found."""
@@ -281,8 +274,9 @@ class Tropical:
             signed = self._used(found, identities)
             if self._is_solvable(found, identities, signed, 0.03):
                 continue
-            for identity in identities[::-1] if len(identities) > 1 else ():
-                if not self._is_solvable(found, fewer := [k for k in identities if k != identity], signed, 0.003):
+            for identity in identities[::-1]:
+                fewer = [other for other in identities if other != identity]
+                if fewer and not self._is_solvable(found, fewer, signed, 0.003):
                     identities = fewer
             signed = self._used(found, identities)
             for dropped in (signed, *([index] for index in signed)):
@@ -301,11 +295,8 @@ class Tropical:
         for index in (*range(self.piece.visible, self.piece.ring.size), *self.cancelled(found)):
             values.setdefault(index, Rational(found.signs[index]))
         for identities in self._groups(found):
-            system, used = self._system(found, identities, range(len(found.signs)))
-            solution = self.work.real_solution(system, len(used), found.field, 0.03)
-            if solution is None:
-                raise Unsettled("a class of arcs has no real leading coefficients")
-            field, solved = field.merged(*solution)
+            used = self._used(found, identities)
+            field, solved = field.merged(*self._system(found, identities, used).solution(self.work))
             values.update(zip(used, solved, strict=True))
         coefficients = {index: field(value) for index, value in values.items()}
         return ArcClass(found.orders, found.signs, found.leading_terms, field, coefficients)
@@ -354,13 +345,14 @@ class Tropical:
     def _reduced(self, rest: Polynomial, divisors: Sequence[Polynomial], weights: list[int]) -> Polynomial:
         """A polynomial less multiples of the divisors, until theirs do not cancel its leading form."""
         initials = [divisor.initial(weights) for divisor in divisors]
+        longest = 3 * (len(rest) + sum(map(len, divisors))) + 20
         for _ in range(MAX_REDUCTIONS):
             self.work.spend(1e-4 + 5e-6 * len(rest))
             leading, trial = rest.initial(weights), rest
             for divisor, initial in zip(divisors, initials, strict=True):
                 quotient, leading = divmod(leading, initial)
                 trial -= quotient * divisor
-            if leading or not rest:
+            if leading or not rest or len(trial) > longest:
                 break
             rest = trial
         return rest

@@ -10,7 +10,7 @@ from unicodedata import normalize
 import numpy as np
 
 from ..errors import DataError
-from ..models.spaces import CorrelationSpace, TableSpace
+from ..models.spaces import CorrelationSpace, Point, TableSpace
 from ..models.spaces.base import listed
 from .data_files import Covariance, read_data
 from .samples import GaussianSample, Names, TableSample
@@ -27,7 +27,7 @@ def loaded(data: Any) -> Any:
     """Data with a path read, and a mapping of columns made a DataFrame."""
     if isinstance(data, str | os.PathLike):
         return read_data(data)
-    if isinstance(data, Mapping):
+    if isinstance(data, Mapping) and not isinstance(data, Point):
         import pandas
 
         try:
@@ -225,12 +225,11 @@ def _from_matrix(matrix: Any, space: CorrelationSpace | None, names: Names | Non
         labels = list(matrix.columns)
         is_numbered = list(matrix.index) == list(range(len(labels))) and not _is_labelled_matrix(matrix)
         rows = labels if is_numbered else list(matrix.index)
-    elif hasattr(matrix, "space"):
+    elif isinstance(matrix, Point):
         labels = rows = matrix.variables
     else:
         _require_order(space, "matrix")
-        size = len(as_floats(matrix, "covariance matrix").reshape(-1, *np.shape(matrix)[1:]))
-        labels = rows = _numbered(size) if space is None else space.variables
+        labels = rows = space.variables if space else _numbered(len(np.atleast_1d(as_floats(matrix, "matrix"))))
     array = as_floats(matrix, "covariance matrix")
     if array.shape != (len(labels), len(labels)):
         raise DataError(f"A covariance matrix of {listed(labels)} is square, one row for each, not {array.shape}.")

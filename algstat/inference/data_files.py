@@ -83,18 +83,16 @@ def _trimmed(fields: list[str]) -> list[str]:
 
 def _separator(text: str) -> str:
     """The first separator that splits most lines. A comma comes late, since it may be a decimal mark."""
-    head = [line.strip() for line in text.split("\n", 50 * SCANNED_LINES)[:-1] or [text] if line.strip()]
+    head = [line.strip() for line in text.split("\n", 50 * SCANNED_LINES)[: 50 * SCANNED_LINES] if line.strip()]
     head = [re.sub(r'"[^"]*"', "x", line) for line in head[:SCANNED_LINES]]
-    header = next((line for line in reversed(head) if re.search(r"[^\W\deE]", line)), "")
-    for separator in "\t;|,":
-        if 2 * sum(separator in line for line in head) >= len(head) and (separator != "," or not _spaced(header, head)):
+    is_spaced = 2 * sum(len(line.split()) > 1 for line in head) >= len(head)
+    # Between spaces, commas that all lie inside numbers are decimal marks. The first lines may be titles.
+    words = [word for line in head[len(head) // 2 :] for word in line.split() if "," in word]
+    has_decimal_commas = is_spaced and all(_is_number(word) and word[-1] != "," for word in words)
+    for separator in "\t;|" if has_decimal_commas else "\t;|,":
+        if 2 * sum(separator in line for line in head) >= len(head):
             return separator
-    return " " if 2 * sum(len(line.split()) > 1 for line in head) >= len(head) else ";"
-
-
-def _spaced(header: str, head: list[str]) -> bool:
-    """Whether the commas are decimal marks: the names have none, and every word below them is a number."""
-    return "," not in header and all(map(_NUMBER.fullmatch, head[-1].split()))
+    return " " if is_spaced else ";"
 
 
 def _is_number(field: str) -> bool:

@@ -79,7 +79,7 @@ class Charted(_Constrained):
             scale = values[self._own :] / np.sqrt(matrix[:: len(names) + 1])
             distribution = matrix.reshape(len(names), len(names), *shape) * scale * scale[:, None]
         else:
-            table = self.likelihood.array(state)
+            table = state.margin(names).aligned(names)
             distribution = stacked(table.flat, shape).reshape(*table.shape, *shape)
         return self._cut(distribution, [(value, True) for value, _ in self.chart.slacks(own)])
 

@@ -126,6 +126,8 @@ class _Exponential(ChartPart):
     def scores(self, solution: Solution) -> np.ndarray:
         return self._centred(solution.kernel)
 
+    variances = Part.variances
+
 
 class OrdinaryZeros(_Exponential):
     """A log-linear model that need not be hierarchical."""

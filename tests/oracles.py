@@ -13,6 +13,7 @@ from algstat import Graph, Independence, Model, Point, discrete, gaussian, lam, 
 from algstat.exact.numbers import Rational
 from algstat.models.graphoid import subsets
 from algstat.models.independence import residuals
+from benchmarks.inputs import remarked
 
 
 class Bare(Model):
@@ -89,6 +90,24 @@ def common_point(rng, a, b, family, **options):
         if a.contains(point) and b.contains(point):
             return point
     return None
+
+
+def gaussian_pair(rng, n):
+    if rng.random() < 0.6:
+        mag = random_mag(rng, n, 0.45, 0.3)
+        a, b = gaussian(mag), gaussian(remarked(rng, mag, 2))
+    else:
+        a, b = random_gaussian(rng, n), random_gaussian(rng, n)
+    return a, b, common_point(rng, a, b, gaussian) if rng.random() < 0.5 else None
+
+
+def discrete_pair(rng, n):
+    if rng.random() < 0.4:
+        mag = random_mag(rng, n, 0.45, 0.3)
+        a, b = discrete(mag), discrete(remarked(rng, mag, 2))
+    else:
+        a, b = random_discrete(rng, n), random_discrete(rng, n)
+    return a, b, common_point(rng, a, b, discrete) if rng.random() < 0.5 else None
 
 
 def _nearest(start, equations, jacobian):

@@ -8,30 +8,12 @@ import sympy
 from graph_strategies import random_mag
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from oracles import Bare, common_point, numerical_order, random_discrete, random_gaussian
+from oracles import Bare, discrete_pair, gaussian_pair, numerical_order
 
-from algstat import Undecided, compare, discrete, gaussian, rho, taylor
+from algstat import Undecided, compare, gaussian, rho, taylor
 from benchmarks.inputs import remarked
 
 rngs = st.integers(0, 2**32).map(random.Random)
-
-
-def gaussian_pair(rng, n):
-    if rng.random() < 0.6:
-        mag = random_mag(rng, n, 0.45, 0.3)
-        a, b = gaussian(mag), gaussian(remarked(rng, mag, 2))
-    else:
-        a, b = random_gaussian(rng, n), random_gaussian(rng, n)
-    return a, b, common_point(rng, a, b, gaussian) if rng.random() < 0.5 else None
-
-
-def discrete_pair(rng, n):
-    if rng.random() < 0.4:
-        mag = random_mag(rng, n, 0.45, 0.3)
-        a, b = discrete(mag), discrete(remarked(rng, mag, 2))
-    else:
-        a, b = random_discrete(rng, n), random_discrete(rng, n)
-    return a, b, common_point(rng, a, b, discrete) if rng.random() < 0.5 else None
 
 
 def any_pair(rng):

@@ -18,7 +18,7 @@ from oracles import (
     small_point,
 )
 
-from algstat import Graph, discrete, gaussian
+from algstat import Graph, Independence, discrete, gaussian
 from algstat.budget import Budget
 from algstat.exact.numbers import PrimeField
 from algstat.geometry.germs import Germ
@@ -139,3 +139,9 @@ def test_models_pickle_after_use(rng):
     point, constraints = model.generic_point(), model.constraints()
     copy, same_point, same_constraints = pickle.loads(pickle.dumps((model, point, constraints)))
     assert copy.contains(same_point) and repr(copy) == repr(model) and len(same_constraints) == len(constraints)
+
+
+def test_the_two_readings_of_type_three_differ():
+    pairwise, block_recursive = (family("1 -> 2 -- 3 -- 4", markov="type3") for family in (gaussian, discrete))
+    statement = Independence(1, 4, 3)
+    assert block_recursive.implies(statement) and not holds_at(pairwise.generic_point(), statement)

@@ -102,6 +102,9 @@ def pruned(graph: Graph) -> Graph:
     >>> pruned(Graph("e -> x -> y; x <- u -> y", latent=["e", "u"]))
     Graph('x -> y; x <-> y')
     """
+    parents: dict[str, Any]
+    children: dict[str, Any]
+    spouses: dict[str, Any]
     parents, children, spouses = (
         {node: dict.fromkeys(relation[node]) for node in graph.nodes}
         for relation in (graph._parents, graph._children, graph._spouses)

@@ -15,11 +15,11 @@ from typing import Any
 import numpy as np
 import sympy
 
-from ..answers import Answer, Evidence
+from ..answers import Answer, Evidence, Undecided
 from ..errors import LimitError, ModelError
 from ..exact.dense import Pivots, find_pivots, leading_minors, minor, schur_complement, solve_augmented
 from ..exact.enclosures import nearby_rational
-from ..exact.numbers import Number, Rational, to_sympy
+from ..exact.numbers import Number, Rational, to_exact
 from ..exact.polynomials import PolynomialRing, determinant
 from ..notation.fragments import Equation, Fragment, Heading, Math
 from ..notation.symbols import acf
@@ -29,13 +29,16 @@ from .charts import Chart, LiftedCone, Patch, random_rational
 from .constraints import Constraint, Constraints
 from .image import ImageModel
 from .spaces import EuclideanSpace, Point, State
-from .spaces.base import listed
+from .spaces.base import ROUNDING, listed
+from .spectra import filtered, is_moving_average, is_stationary, moving_average, partial_autocorrelations, spectrum
 
 MAX_ORDER = 100
 MAX_LAGS = 5000
 MAX_EXPANDED_ORDER = 8
 MOST_DISPLAYED_ORDER = 4
 MOST_MINORS = 300
+
+NEGATIVE_DENSITY = "the spectral density would be negative at some frequency"
 
 
 def arma(p: int, q: int, *, lags: int) -> "ArmaModel":
@@ -51,55 +54,6 @@ def arma(p: int, q: int, *, lags: int) -> "ArmaModel":
         if value > most:
             raise LimitError(f"{name} may be at most {most:,}, not {value:,}.")
     return ArmaModel(int(p), int(q), int(lags))
-
-
-def partial_autocorrelations(phi: Sequence[Number]) -> Iterator[tuple[Number, Sequence[Number]]]:
-    """From order p down to 1: the partial autocorrelation of the AR process, and its best predictor of that order."""
-    while len(phi):
-        *rest, last = phi
-        yield last, phi
-        phi = [(a + last * b) / (1 - last * last) for a, b in zip(rest, reversed(rest), strict=True)]
-
-
-def is_stationary(phi: Sequence[Number]) -> bool:
-    return all(abs(value) < 1 for value, _ in partial_autocorrelations(phi))
-
-
-def _filtered(correlations: Sequence[Number], weights: Sequence[Number], lags: int) -> list[Number]:
-    """The autocovariances, from lag 0, of a process after a filter with these weights."""
-    folded = [sum(a * b for a, b in zip(weights, weights[j:], strict=False)) for j in range(len(weights))]
-    return [
-        folded[0] * correlations[k]
-        + sum(folded[j] * (correlations[k + j] + correlations[abs(k - j)]) for j in range(1, len(folded)))
-        for k in range(lags + 1)
-    ]
-
-
-def _spectrum(covariances: Sequence[Number]) -> sympy.Poly:
-    """The spectral density of a moving average, as a polynomial in the cosine of the frequency."""
-    x = sympy.Dummy()
-    terms = (sympy.chebyshevt_poly(k, x, polys=True) * to_sympy(c * (2 if k else 1)) for k, c in enumerate(covariances))
-    return sum(terms, sympy.Poly(0, x, domain="QQ"))
-
-
-def _is_moving_average(covariances: Sequence[Number]) -> bool:
-    """Whether the spectral density has a positive mean, and changes sign at no frequency."""
-    odd = [factor for factor, power in _spectrum(covariances).sqf_list()[1] if power % 2]
-    return covariances[0] > 0 and all(f.count_roots(-1, 1) == (f.eval(1) == 0) + (f.eval(-1) == 0) for f in odd)
-
-
-def _moving_average(covariances: Sequence[Number]) -> list[float]:
-    """The theta, with no root inside the unit circle, that has these autocovariances up to scale."""
-    series = np.trim_zeros(np.array([float(c) for c in covariances]), "b")
-    series[1:] *= 2
-    cosines = np.sort(np.polynomial.chebyshev.chebroots(series) + 0j) if len(series) > 1 else np.empty(0, complex)
-    roots = cosines + np.sqrt(cosines**2 - 1)
-    roots = np.where(abs(roots) > 1, 1 / roots, roots)
-    # A zero of the density is a double root in the cosine. It gives a root on the circle, and then its conjugate.
-    repeated = np.flatnonzero(abs(abs(roots) - 1) < 1e-6)
-    roots[repeated] = roots[repeated].real + 1j * abs(roots[repeated].imag) * (-1) ** np.arange(len(repeated))
-    theta = np.atleast_1d(np.poly(roots)).real[1:].tolist()
-    return theta + [0.0] * (len(covariances) - 1 - len(theta))
 
 
 def _ring(symbols: Iterable[sympy.Symbol], p: int) -> PolynomialRing:
@@ -129,7 +83,7 @@ class ArmaChart(Chart):
         for k in range(lags + self.q):
             predictor = predictors[k] if k < self.p else phi
             correlations.append(sum(a * correlations[k - i] for i, a in enumerate(predictor)))
-        variance, *covariances = _filtered(correlations, [one, *values[self.p :]], lags)
+        variance, *covariances = filtered(correlations, [one, *values[self.p :]], lags)
         inverse = 1 / variance
         return self.space.state([covariance * inverse for covariance in covariances])
 
@@ -162,7 +116,7 @@ class ArmaModel(ImageModel):
         return "X[t] = " + " + ".join([*past, "e[t]", *(f"theta{i + 1} e[t-{i + 1}]" for i in range(self.q))])
 
     @cached_property
-    def chart(self) -> ArmaChart:  # type: ignore[override]
+    def chart(self) -> ArmaChart:
         return ArmaChart(self.space, self.p, self.q)
 
     def known_dimension(self) -> int:
@@ -263,7 +217,7 @@ class ArmaModel(ImageModel):
         if self.lags < p + self.q or len(pivots) < p:
             return None
         phi = solve_augmented([rows[row] for row, _ in pivots])
-        return pivots, phi, _filtered(sequence, [1, *(-value for value in phi)], self.q)
+        return pivots, phi, filtered(sequence, [1, *(-value for value in phi)], self.q)
 
     def patch(self, point: Point) -> Patch | None:
         if self.lags < self.p + self.q:
@@ -271,7 +225,7 @@ class ArmaModel(ImageModel):
         if not point.is_rational or (found := self._identified(point.state, self.p)) is None:
             return None
         pivots, phi, covariances = found
-        if not is_stationary(phi) or covariances[0] <= 0 or (self.q and _spectrum(covariances).count_roots(-1, 1)):
+        if not is_stationary(phi) or covariances[0] <= 0 or (self.q and spectrum(covariances).count_roots(-1, 1)):
             return None
         method = "the equations of Yule and Walker give a stationary phi, and the rest has a positive spectral density"
         return Patch(Evidence(method), partial(self._residuals, pivots))
@@ -283,9 +237,9 @@ class ArmaModel(ImageModel):
         for p in range(self.p + 1):
             found = self._identified(point.state, p) if any(sequence[1:]) else ((), [], [1])
             if found is not None and not any(schur_complement(self._recurrence(sequence, p), found[0])):
-                spectrum = _spectrum(found[2])
-                if is_stationary(found[1]) and found[2][0] > 0 and not spectrum.count_roots(-1, 1):
-                    common = min(self.p - p, self.q - spectrum.degree())
+                density = spectrum(found[2])
+                if is_stationary(found[1]) and found[2][0] > 0 and not density.count_roots(-1, 1):
+                    common = min(self.p - p, self.q - density.degree())
                     return cancelling_cone(self.p, self.q, found[1], sequence, common)
                 break
         return None
@@ -298,7 +252,16 @@ class ArmaModel(ImageModel):
             return f"the autocorrelations miss the recurrence of Yule and Walker by {abs(float(missed)):.3g}"
         if not is_stationary(phi):
             return "the autoregression that fits the autocorrelations is not stationary"
-        return None if _is_moving_average(covariances) else "the spectral density would be negative at some frequency"
+        return None if is_moving_average(covariances) else NEGATIVE_DENSITY
+
+    def contains(self, point: Any) -> Answer | Undecided:
+        answer = super().contains(point)
+        if isinstance(answer, Undecided) and not self.p and self.lags >= self.q:
+            # White noise as large as the rounding of the floats would not make up for the density.
+            covariances = [1 + to_exact(ROUNDING) * self.lags, *self.space.values(self.space.point(point).state)]
+            if not is_moving_average(covariances[: self.q + 1]):
+                return Answer(False, Evidence(NEGATIVE_DENSITY))
+        return answer
 
     def preimage(self, point: Point) -> list[Number] | None:
         # Where roots cancel, a shorter autoregression has full rank.
@@ -306,8 +269,8 @@ class ArmaModel(ImageModel):
             if (found := self._identified(point.state, p)) is not None:
                 pivots, phi, covariances = found
                 follows = not any(schur_complement(self._recurrence(self._sequence(point.state), p), pivots))
-                if follows and is_stationary(phi) and _is_moving_average(covariances):
-                    phi, theta = phi + [Rational(0)] * (self.p - p), _moving_average(covariances)
+                if follows and is_stationary(phi) and is_moving_average(covariances):
+                    phi, theta = phi + [Rational(0)] * (self.p - p), moving_average(covariances)
                     rounded = [*map(Rational, phi), *(nearby_rational(value, 10**6) for value in theta)]
                     return rounded if self._is_preimage(rounded, point) else [*phi, *theta]
         return super().preimage(point)
@@ -315,11 +278,11 @@ class ArmaModel(ImageModel):
     def starts(self, state: State) -> Iterator[list[Number]]:
         sequence = self._sequence(state)
         if self.lags >= self.p + self.q:
-            rows = np.array(self._recurrence(sequence, self.p)).reshape(self.lags - self.q, self.p + 1)
+            rows: np.ndarray = np.array(self._recurrence(sequence, self.p)).reshape(self.lags - self.q, self.p + 1)
             phi = np.linalg.lstsq(rows[:, :-1], rows[:, -1])[0].tolist() if self.p else []
-            covariances = _filtered(sequence, [1, *(-value for value in phi)], self.q)
+            covariances = filtered(sequence, [1, *(-value for value in phi)], self.q)
             if is_stationary(phi) and covariances[0] > 0:
-                yield [*phi, *_moving_average(covariances)]
+                yield [*phi, *moving_average(covariances)]
         yield [0.0] * (self.p + self.q)
 
     def fragments(self, brief: bool) -> Iterator[Fragment]:

@@ -14,14 +14,17 @@ from functools import cached_property
 from itertools import chain, count, islice
 from typing import Any
 
+import sympy
+
 from ..answers import Evidence
 from ..budget import Budget, OutOfBudget
 from ..errors import LimitError
 from ..exact.duals import dual_variables, gradient
 from ..exact.enclosures import float_jacobian, has_rank, nearby_rational, proves_preimage
+from ..exact.fractions import PolynomialFraction
 from ..exact.linear import Vector, dot, independent_rows, pivots, transposed
 from ..exact.numbers import Number, PrimeField, to_float
-from ..exact.polynomials import Term, evaluate, to_expression
+from ..exact.polynomials import PolynomialRing, Term, evaluate, to_expression
 from ..exact.relations import Relations, kernel
 from ..notation.fragments import Fragment, Paragraph
 from .base import Model
@@ -38,6 +41,8 @@ MOST_PROOFS_TRIED = 3
 EXACT_ROUNDING = 1e-13
 # The work that one search for equations by linear algebra may take.
 SEARCH_SECONDS = 10.0
+# The same, for the equations that only serve to turn points away.
+SHORT_SEARCH_SECONDS = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +88,7 @@ class Rank:
         if not self.missing:
             return []
         rows = ((part, i, gradient(value)) for part in candidates for i, value in enumerate(part(self.state)))
-        useful = {}
+        useful: dict[Equations, None] = {}
         while self.missing:
             # A gradient that is orthogonal to a random common tangent adds nothing.
             tangents = kernel(self.rows, self.columns, self.field)
@@ -131,6 +136,10 @@ class ImageModel(Model):
         """The check of a candidate, where proving each of them beforehand would cost too much."""
         return True
 
+    def submodels(self) -> Iterable[Model]:
+        """Some models within this one that their equations define."""
+        return ()
+
     def starts(self, state: State) -> Iterable[Sequence[Number]]:
         """Admissible parameters whose image may be near a state of floats."""
         return ()
@@ -170,7 +179,19 @@ class ImageModel(Model):
     def _equations(self) -> Chosen:
         rank = self._generic_rank()
         rank.extend(self.polynomials())
-        return self._chosen(rank)
+        known = self._chosen(rank).parts
+        searched = list(self.searched_relations(rank, Budget(SHORT_SEARCH_SECONDS)))
+        return Chosen([*known, *((relation, [0]) for relation in self._substituted(searched, rank))])
+
+    def _substituted(self, relations: Sequence[Relation], rank: Rank) -> Iterator[Relation]:
+        """Those that raised the rank, as far as substituting the chart in them is small enough to prove them."""
+        with suppress(LimitError):
+            image = self._symbolic() if relations else None
+            yield from (relation for relation in relations if relation in rank.parts and not any(relation(image)))
+
+    def _symbolic(self) -> State:
+        ring = PolynomialRing(sympy.symbols(f"t:{len(self.chart.parameters)}"))
+        return self.chart([PolynomialFraction(t, ring(1)) for t in ring.generators.values()])
 
     def _chosen(self, rank: Rank) -> Chosen:
         return Chosen([(part, indices) for part, indices in rank.parts.items() if self.is_proved(part)])

@@ -11,15 +11,18 @@ from typing import Any
 import numpy as np
 import sympy
 
+from ..answers import Answer, Evidence
 from ..errors import ModelError
 from ..exact.dense import Pivots, find_pivots, minor
 from ..exact.numbers import Number, Rational
 from ..exact.polynomials import determinant
 from ..graphs import Graph, Independence
+from ..graphs.embedding import embeddings
 from ..graphs.separation import reachable
 from ..graphs.structure import components
 from ..notation.latex import math_name
 from .ancestral import separates
+from .base import Model
 from .charts import Chart, Equations, random_rational
 from .constraints import Constraint, Constraints
 from .discrete_graph import DiscreteAncestralModel
@@ -155,7 +158,7 @@ class LatentClassModel(ImageModel):
         return DiscreteAncestralModel(TableSpace(self.levels), self.graph.replace(latent=()))
 
     @cached_property
-    def chart(self) -> MarginChart:  # type: ignore[override]
+    def chart(self) -> MarginChart:
         return MarginChart(self._full, self.graph.latent)
 
     def point(self, parameters: Any = None) -> Point:
@@ -166,6 +169,16 @@ class LatentClassModel(ImageModel):
 
     def implies(self, statement: Independence) -> bool:
         return separates(self.graph, statement)
+
+    def includes(self, other: Model) -> Answer | None:
+        if isinstance(other, LatentClassModel):
+            for images in embeddings(other.graph, self.graph):
+                if all(other.levels[node] <= self.levels[image] for node, image in images.items()):
+                    return Answer(True, Evidence("the smaller model has a subgraph, and no more classes"))
+        return None
+
+    def submodels(self) -> list[Model]:
+        return [DiscreteAncestralModel(self.space, self.graph.subgraph(self.variables))]
 
     def _splits(self) -> Iterator[tuple[tuple[str, ...], ...]]:
         hidden = [name for name in self.levels if name in self.graph.latent]
@@ -204,10 +217,10 @@ class LatentClassModel(ImageModel):
         return self.candidates(self.generic_point())
 
     def violation(self, point: Point) -> str | None:
-        for flattening in self.flattenings if point.is_rational else ():
+        for flattening in self.flattenings:
             if any(len(find_pivots(matrix)) > flattening.rank for matrix in flattening.matrices(point.state)):
                 return f"it is false that the {flattening}"
-        return None
+        return super().violation(point)
 
     def preimage(self, point: Point) -> list[Number] | None:
         if self.space.is_origin(point.state):
@@ -220,6 +233,6 @@ class LatentClassModel(ImageModel):
         They define the model's Zariski closure near its generic points. The model may also have inequalities.
         """
         rank = self._generic_rank()
-        rank.extend([self.equations])
+        rank.extend(self.polynomials())
         known = [flattening.constraint(self.space) for flattening in self.flattenings]
         return Constraints([*known, *self.searched_constraints(rank)])

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import sympy
@@ -64,7 +65,7 @@ def _zero_minors(model: Model, subsets: Sequence[np.ndarray], draw: int) -> Iter
     field, chart = small_field("minors", draw, model.fingerprint), model._required_chart()
     state = chart(field.draw(len(chart.parameters)))
     matrix = np.array([[int(field(state[u].get(v, 0))) for v in model.variables] for u in model.variables])
-    minors = np.ones((1, 1), np.int64)
+    minors: Any = np.ones((1, 1), np.int64)
     for members, faces in subsets:
         first, smaller = matrix[members[:, 0]], minors[faces[:, 0]]
         terms = (first[:, j] * smaller[:, face] % field.prime for j, face in zip(members.T, faces.T, strict=True))
@@ -77,7 +78,8 @@ def minors_by_size(model: Model, outside: Model | None = None) -> Iterator[list[
 
     A minor counts as vanishing if it does at random points modulo three primes.
     """
-    names, subsets, position = model.variables, [], {(): 0}
+    names, subsets = model.variables, []
+    position: dict[tuple[int, ...], int] = {(): 0}
     for size in range(1, len(names)):
         if math.comb(len(names), size) > MAX_SUBSETS:
             break
@@ -85,7 +87,7 @@ def minors_by_size(model: Model, outside: Model | None = None) -> Iterator[list[
         faces = [[position[subset[:k] + subset[k + 1 :]] for k in range(size)] for subset in members]
         subsets.append(np.array([members, faces]))
         position = {subset: index for index, subset in enumerate(members)}
-    smaller = np.zeros((1, 1), bool)
+    smaller: Any = np.zeros((1, 1), bool)
     known = [] if outside is None else [_zero_minors(outside, subsets, draw) for draw in range(PRIMES)]
     own = [_zero_minors(model, subsets, draw) for draw in range(PRIMES)]
     for members, faces in subsets:

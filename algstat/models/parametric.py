@@ -2,26 +2,23 @@
 
 import random
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import sympy
 
-from ..budget import Budget
-from ..errors import LimitError, ModelError
+from ..errors import ModelError
 from ..exact.numbers import Number, Rational
-from ..exact.polynomials import PolynomialRing, RationalFunction, checked_product, evaluate
+from ..exact.polynomials import PolynomialRing, RationalFunction
 from ..notation.fragments import Equation, Fragment, Heading
-from .charts import Chart, Equations, random_rational
+from .charts import Chart, random_rational
 from .constraints import Constraints
 from .image import ImageModel
 from .semialgebraic import SemialgebraicModel
-from .spaces import EuclideanSpace, Point, State
+from .spaces import EuclideanSpace, State
 from .spaces.base import listed
 
 MOST_DRAWS = 5000
-SHORT_SEARCH_SECONDS = 2.0
 
 
 def parametric(expressions: Any, parameters: Any, coordinates: Any, *, where: Any = ()) -> "ParametricModel":
@@ -89,14 +86,6 @@ class RationalChart(Chart):
         zero = values[0] * 0
         return self.space.state([zero + function(values) for function in self.functions])
 
-    def homogeneous(self) -> list[Any]:
-        """The numerators over a common denominator, and then that denominator."""
-        ring = PolynomialRing(self.domain.variables)
-        fractions, common = [ring.fraction(expression) for expression in self.expressions], ring(1)
-        for _, denominator in fractions:
-            common = checked_product(common, denominator / denominator.gcd(common))
-        return [*(checked_product(top, common / bottom) for top, bottom in fractions), common]
-
     def slacks(self, values: Sequence[Number]) -> Iterable[tuple[Number, bool]]:
         return self.domain.slacks(self.domain.space.state(values))
 
@@ -145,16 +134,6 @@ class ParametricModel(ImageModel):
         pairs = zip(self.variables, self.chart.expressions, strict=True)
         where = f" with {self.chart.domain.definition}" if self.chart.domain.relations else ""
         return f"{'; '.join(f'{x} = {value}' for x, value in pairs)}, for {', '.join(self.chart.parameters)}{where}"
-
-    def polynomials(self) -> Iterator[Equations]:
-        """Those that a short search finds, each proved by substituting the map."""
-        with suppress(LimitError):
-            image = self.chart.homogeneous()
-            relations = self.searched_relations(self._generic_rank(), Budget(SHORT_SEARCH_SECONDS))
-            yield from (relation for relation in relations if not evaluate(relation.terms, image))
-
-    def candidates(self, point: Point) -> Iterable[Equations]:
-        return [self.equations]
 
     def fragments(self, brief: bool) -> Iterator[Fragment]:
         if brief:

@@ -47,7 +47,7 @@ class Inversion:
         distances, damping = [float(np.linalg.norm(residual))], 1.0
         floor = 2e-16 * np.linalg.norm(self.target) + 1e-30
         while distances[-1] > floor and damping < 1e12 and len(distances) < MOST_STEPS:
-            if len(distances) > PATIENCE and distances[-1] > 0.99 * distances[-PATIENCE]:
+            if len(distances) > PATIENCE and distances[-1] > 0.9 * distances[-PATIENCE]:
                 break
             left, singular, right = np.linalg.svd(jacobian, full_matrices=False)
             trial = values - right.T @ (singular / (singular**2 + damping * distances[-1] ** 2) * (left.T @ residual))

@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import islice, product
 from typing import Any
 
 import sympy
@@ -16,6 +17,7 @@ from ..exact.numbers import Number, PrimeField, Rational, to_exact, to_float
 from ..exact.polynomials import PolynomialRing, evaluate, terms_of
 from ..graphs import Graph, Independence
 from ..graphs.arid import is_arid, maximal_arid_projection
+from ..graphs.embedding import embeddings
 from ..graphs.treks import pruned, trek_separation
 from ..notation.latex import math_name
 from .ancestral import separates
@@ -32,6 +34,7 @@ from .spaces import CorrelationSpace, Key, Point, State
 
 # A larger district's positive definiteness is stated by pivots, which are cheaper than minors but not polynomial.
 MOST_MINORS = 8
+MOST_SUBMODELS = 16
 
 
 def structural_model(space: CorrelationSpace, graph: Graph) -> Model:
@@ -124,7 +127,7 @@ class StructuralEquationModel(ImageModel):
         return f"{self.graph}{latent}"
 
     @cached_property
-    def chart(self) -> SystemChart:  # type: ignore[override]
+    def chart(self) -> SystemChart:
         return SystemChart(self.graph)
 
     def point(self, parameters: Any = None) -> Point:
@@ -157,10 +160,23 @@ class StructuralEquationModel(ImageModel):
         return separates(self.graph, statement)
 
     def includes(self, other: Model) -> Answer | None:
-        is_system = isinstance(other, StructuralEquationModel | GaussianAncestralModel)
-        if is_system and other.graph and set(other.graph.edges) <= set(self.graph.edges):
-            return Answer(True, Evidence("the smaller model sets some edges of the larger to zero"))
+        if not isinstance(other, StructuralEquationModel | GaussianAncestralModel):
+            return None
+        if any(edge.arrow == "--" for edge in other.graph.edges):
+            return None
+        if any(any(embeddings(graph, self.graph)) for graph in (other.graph, other.graph.latent_projection())):
+            return Answer(True, Evidence("the smaller model's graph, or its latent projection, is a subgraph"))
         return None
+
+    def submodels(self) -> Iterator[Model]:
+        """Models within this one that equations define: the observed part, with one edge of each bow."""
+        graph = self.graph.subgraph(self.graph.observed)
+        bows = [(u, v) for u, arrow, v in graph.edges if arrow == "->" and v in graph.spouses(u)]
+        rest = graph.without_edges(bows).edges
+        for arrows in islice(product(("->", "<->"), repeat=len(bows)), MOST_SUBMODELS):
+            kept = [(u, arrow, v) for (u, v), arrow in zip(bows, arrows, strict=True)]
+            if (model := structural_model(self.space, Graph.from_edges([*rest, *kept], nodes=graph.nodes))).is_implicit:
+                yield model
 
     def free_coordinates(self, space: Any) -> Iterable[Key]:
         return dict.fromkeys(space.pair(u, v) for u, _, v in self.graph.edges if self.graph.latent.isdisjoint((u, v)))
@@ -179,7 +195,7 @@ class StructuralEquationModel(ImageModel):
         for minor in self._minors:
             if (value := minor(point.state)[0]) and self.is_proved(minor):
                 return f"the {minor} is {float(value):.3g}, not zero"
-        return None
+        return super().violation(point)
 
     @cached_property
     def _minors(self) -> list[VanishingMinor]:
@@ -286,7 +302,7 @@ class StructuralEquationModel(ImageModel):
         """
         found = [*self._ordinary.constraints().by_statement, *(minor.constraint() for minor in self._minors)]
         rank = self._generic_rank()
-        rank.extend([self.equations])
+        rank.extend(self.polynomials())
         verma = self._verma_constraints()
         return Constraints([*found, *map(verma.__getitem__, rank.extend(verma)), *self.searched_constraints(rank)])
 

@@ -61,7 +61,7 @@ def test_evans_5_2_autoregressions_touch_moving_averages_at_white_noise(p, q, or
 def test_ma_1_ends_at_one_half():
     model = arma(0, 1, lags=2)
     assert model.contains([Fraction(1, 2), 0]) and model.contains([0.4, 0.0])
-    assert not model.contains([Fraction(51, 100), 0])
+    assert not model.contains([Fraction(51, 100), 0]) and not model.contains([0.51, 0.0])
     assert model.patch(model.space.point([Fraction(1, 2), 0])) is None
 
 

@@ -170,6 +170,15 @@ def test_sets_differ_from_their_closures():
     assert same_model(gaussian(VERMA), gaussian(Graph("1 -> 2 -> 3 -> 4; 1 -> 3; 2 <- h -> 4", latent="h")))
 
 
+def test_inclusion_in_an_image_follows_from_its_structure():
+    renamed = gaussian(Graph("g -> 1; g -> 2; g -> 3; g -> 4", latent="g"))
+    assert same_model(renamed, factors(1, 4)) and is_submodel(renamed, factors(2, 4))
+    assert is_submodel(gaussian("1 -- 2 -- 3"), gaussian("1 -> 2 -> 3; 2 <-> 3"))
+    star = Graph("h -> 1; h -> 2; h -> 3; h -> 4", latent="h")
+    two, three = (discrete(star, levels={"h": count}) for count in (2, 3))
+    assert is_submodel(two, three) and is_submodel(discrete("1; 2; 3; 4"), two) and not is_submodel(three, two)
+
+
 def test_inequalities_are_decided_exactly():
     half = parametric([t**2, t**4], t, [x, y])
     assert is_submodel(half, semialgebraic([y - x**2, x >= 0], [x, y]))
@@ -220,7 +229,8 @@ def test_a_five_node_mixed_graph_agrees_with_macaulay2s_graphical_models(tmp_pat
         needsPackage "GraphicalModels";
         G = gaussianRing mixedGraph(digraph {{1,2},{2,3},{3,4},{1,3},{3,5}}, bigraph {{2,4}});
         J = gaussianVanishingIdeal G;
-        images = apply(gens G, v -> (b := baseName v; if toString b#0 != "s" then 0 else if b#1#0 == b#1#1 then 1 else r_(b#1)));
+        entry = b -> if toString b#0 != "s" then 0 else if b#1#0 == b#1#1 then 1 else r_(b#1);
+        images = apply(gens G, v -> entry baseName v);
         print((map(R, G, images)) J == I);
     """
     )

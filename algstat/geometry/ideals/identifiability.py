@@ -85,7 +85,7 @@ def _is_system(graph: Any) -> bool:
 def identifiability(subject: Any, *, seed: int = 0) -> Identifiability:
     """The generic identifiability of a model's parameters, or of the edges of a graph's linear system.
 
-    A parameter is identified if no direction in the kernel of the Jacobian moves it. Latent variables have variance one.
+    A parameter is identified if no direction in the Jacobian's kernel moves it. Latent variables have variance one.
 
     >>> identifiability("x -> y; x <-> y").unidentified
     ('x -> y', 'x <-> y')

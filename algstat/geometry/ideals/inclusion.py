@@ -19,6 +19,7 @@ from ...models import Model, Point
 from ...models.base import admissible_point
 from ...models.combined import Intersection, Union
 from ...models.embedded import in_one_space
+from ...models.image import ImageModel
 from ..membership import GENERIC_ERROR, membership
 from ..singular.conditions import ANY, NOT_NEGATIVE, NOT_ZERO, POSITIVE, ZERO
 from ..singular.solver import STOPS, Unsettled, Work
@@ -75,7 +76,10 @@ def same_model(
 
 def _all_of(answers: list[Answer | Undecided]) -> Answer | Undecided:
     settled = [answer for answer in answers if isinstance(answer, Answer)]
-    failures = [*(answer for answer in settled if not answer), *(a for a in answers if isinstance(a, Undecided))]
+    failures: list[Answer | Undecided] = [
+        *(answer for answer in settled if not answer),
+        *(a for a in answers if isinstance(a, Undecided)),
+    ]
     return failures[0] if failures else Answer(True, Evidence.joined(answer.evidence for answer in settled))
 
 
@@ -93,9 +97,11 @@ def _inclusion(small: Model, large: Model, closure: bool, budget: Budget, seed: 
         return _in_closure(small, large, budget, seed)
     if small.chart is not None:
         generic = large.space.point(small.generic_point(seed))
-        has_inequalities = isinstance(large, Union) or any(True for _ in large.slacks(generic.state))
-        if large.is_implicit and not has_inequalities and large.violation(generic) is None:
-            return Answer(True, Evidence.joined([Evidence("the larger model's equations hold"), _RANDOM_POINT]))
+        for part in (large, *large.submodels()) if isinstance(large, ImageModel) else [large]:
+            has_inequalities = isinstance(part, Union) or any(True for _ in part.slacks(generic.state))
+            if part.is_implicit and not has_inequalities and part.violation(generic) is None:
+                whose = "the larger model" if part is large else f"its submodel {part.definition}"
+                return Answer(True, Evidence.joined([Evidence(f"the equations of {whose} hold"), _RANDOM_POINT]))
         for point in _trial_points(small, seed):
             if isinstance(answer := _holds(large, point, budget), Answer) and not answer:
                 return _outside(answer.evidence, point)

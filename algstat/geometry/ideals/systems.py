@@ -73,7 +73,9 @@ class System:
                 if steps:
                     from_error[u] = min(steps) + 1
                 options = [lengths[pair] + 1 for p in parents if (pair := (min(u, p), max(u, p))) in lengths]
-                if options := options + [from_error[u]] if u in from_error else options:
+                if u in from_error:
+                    options.append(from_error[u])
+                if options:
                     lengths[u, v] = min(options)
         return lengths
 
@@ -84,7 +86,7 @@ class System:
                 yield u, [w for w in self.parents[u] if w in self.reached[v]]
 
     def last_uses(self) -> dict[Pair, int]:
-        last = {}
+        last: dict[Pair, int] = {}
         for v, parents in enumerate(self.parents):
             last |= {(p, v): v for p in parents} | {(w, u): v for u, through in self.terms(v) for w in through}
         return last

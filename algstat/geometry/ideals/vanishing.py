@@ -29,7 +29,7 @@ def vanishing_ideal(
     """Generators of the ideal of all polynomials that vanish on the model, in its polynomial coordinates.
 
     With `degree`, they generate the polynomials up to that degree, which needs only linear algebra. If the budget runs
-    out the result is `Undecided`, and holds the part that was found. The ideal of a table has the sum of its cells less 1.
+    out the result is `Undecided`, and holds the part that was found. A table's ideal has the sum of its cells less 1.
 
     >>> from algstat import gaussian
     >>> ideal = vanishing_ideal(gaussian("a -> b -> c -> d"))

@@ -1,0 +1,57 @@
+"""Autoregressions and moving averages: stationarity, filters and spectral densities."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import sympy
+
+from ..exact.numbers import Number, to_sympy
+
+
+def partial_autocorrelations(phi: Sequence[Number]) -> Iterator[tuple[Number, Sequence[Number]]]:
+    """From order p down to 1: the partial autocorrelation of the AR process, and its best predictor of that order."""
+    while len(phi):
+        *rest, last = phi
+        yield last, phi
+        phi = [(a + last * b) / (1 - last * last) for a, b in zip(rest, reversed(rest), strict=True)]
+
+
+def is_stationary(phi: Sequence[Number]) -> bool:
+    return all(abs(value) < 1 for value, _ in partial_autocorrelations(phi))
+
+
+def filtered(correlations: Sequence[Number], weights: Sequence[Number], lags: int) -> list[Number]:
+    """The autocovariances, from lag 0, of a process after a filter with these weights."""
+    folded = [sum(a * b for a, b in zip(weights, weights[j:], strict=False)) for j in range(len(weights))]
+    return [
+        folded[0] * correlations[k]
+        + sum(folded[j] * (correlations[k + j] + correlations[abs(k - j)]) for j in range(1, len(folded)))
+        for k in range(lags + 1)
+    ]
+
+
+def spectrum(covariances: Sequence[Number]) -> sympy.Poly:
+    """The spectral density of a moving average, as a polynomial in the cosine of the frequency."""
+    x = sympy.Dummy()
+    terms = (sympy.chebyshevt_poly(k, x, polys=True) * to_sympy(c * (2 if k else 1)) for k, c in enumerate(covariances))
+    return sum(terms, sympy.Poly(0, x, domain="QQ"))
+
+
+def is_moving_average(covariances: Sequence[Number]) -> bool:
+    """Whether the spectral density has a positive mean, and changes sign at no frequency."""
+    odd = [factor for factor, power in spectrum(covariances).sqf_list()[1] if power % 2]
+    return covariances[0] > 0 and all(f.count_roots(-1, 1) == (f.eval(1) == 0) + (f.eval(-1) == 0) for f in odd)
+
+
+def moving_average(covariances: Sequence[Number]) -> list[float]:
+    """The theta, with no root inside the unit circle, that has these autocovariances up to scale."""
+    series = np.trim_zeros(np.array([float(c) for c in covariances]), "b")
+    series[1:] *= 2
+    cosines = np.sort(np.polynomial.chebyshev.chebroots(series) + 0j) if len(series) > 1 else np.empty(0, complex)
+    roots = cosines + np.sqrt(cosines**2 - 1)
+    roots = np.where(abs(roots) > 1, 1 / roots, roots)
+    # A zero of the density is a double root in the cosine. It gives a root on the circle, and then its conjugate.
+    repeated = np.flatnonzero(abs(abs(roots) - 1) < 1e-6)
+    roots[repeated] = roots[repeated].real + 1j * abs(roots[repeated].imag) * (-1) ** np.arange(len(repeated))
+    theta = np.atleast_1d(np.poly(roots)).real[1:].tolist()
+    return theta + [0.0] * (len(covariances) - 1 - len(theta))

@@ -12,13 +12,13 @@ from collections.abc import Iterator
 from itertools import combinations
 from unittest import mock
 
-from algstat import Graph, gaussian
+from algstat import Graph, UndecidedError, gaussian
 
 from .harness import Row, cpu_seconds
 
-SEEDS = range(3)
-# Macaulay2 is stopped after this long, start-up included, and is then counted as having taken that time.
-PEER_SECONDS = 6
+SEEDS = range(4)
+# Each side is stopped after this many seconds on one graph, and is then counted as having taken that long.
+LIMIT = 3
 
 
 def random_graph(nodes: int, seed: int, *, mixed: bool) -> Graph:
@@ -58,32 +58,40 @@ def _by_graded_kernel(graph: Graph) -> tuple[str, str]:
 
 
 def _macaulay2(setup: str, work: str) -> float:
-    script = f"{setup} start = cpuTime(); I = {work}; print(cpuTime() - start); exit 0"
+    timed = f"start = cpuTime(); print(try (alarm {LIMIT}; {work}; alarm 0; cpuTime() - start) else {LIMIT}); exit 0"
+    command = ["M2", "--silent", "-q", "--stop", "-e", f"{setup} {timed}"]
     try:
-        done = subprocess.run(
-            ["M2", "--silent", "-q", "--stop", "-e", script], capture_output=True, check=True, timeout=PEER_SECONDS
-        )
+        return min(float(subprocess.run(command, capture_output=True, check=True, timeout=3 * LIMIT).stdout), LIMIT)
     except subprocess.TimeoutExpired:
-        return float("inf")
-    return float(done.stdout)
+        return LIMIT
+
+
+def _seconds(graph: Graph) -> float:
+    try:
+        return cpu_seconds(lambda: list(gaussian(graph).vanishing_ideal(budget=LIMIT)))
+    except UndecidedError:
+        return LIMIT
 
 
 def _row(work: str, graphs: list[Graph]) -> Row:
-    def ours() -> float:
-        return sum(cpu_seconds(lambda g=g: list(gaussian(g).vanishing_ideal())) for g in graphs)
-
-    seconds = ours()
+    ours = list(map(_seconds, graphs))
     with mock.patch.dict(os.environ, PATH=""):
-        note = f"without Singular: {ours():.2g} s"
+        alone = [LIMIT if seconds == LIMIT else _seconds(graph) for graph, seconds in zip(graphs, ours, strict=True)]
     if not shutil.which("M2"):
-        return Row(work, seconds, note=note)
+        return Row(work, sum(ours), note=f"{ours.count(LIMIT)} stopped at {LIMIT} s; without Singular {sum(alone):.2g}")
     is_dag = all(graph.is_dag() and not graph.latent for graph in graphs)
-    times = [_macaulay2(*(_by_elimination if is_dag else _by_graded_kernel)(graph)) for graph in graphs]
-    if stopped := times.count(float("inf")):
-        note += f"; the peer was stopped on {stopped}, each counted as {PEER_SECONDS / 2:g} s"
+    theirs = [_macaulay2(*(_by_elimination if is_dag else _by_graded_kernel)(graph)) for graph in graphs]
+    kept = [times for times in zip(ours, alone, theirs, strict=True) if min(times) < LIMIT]
+    ours, alone, theirs = ([times[column] for times in kept] for column in range(3))
+    notes = [f"without Singular {sum(alone):.2g}"]
+    stopped = {
+        "by both, and left out": len(graphs) - len(kept),
+        "by us": ours.count(LIMIT),
+        "by the peer": theirs.count(LIMIT),
+    }
+    notes += [f"{count} not finished in {LIMIT} s {who}" for who, count in stopped.items() if count]
     peer = "Macaulay2, " + ("OldVersion" if is_dag else "graded kernel")
-    total = sum(PEER_SECONDS / 2 if time == float("inf") else time for time in times)
-    return Row(work, seconds, "half the peer's time", peer, total, note)
+    return Row(work, sum(ours), "half the peer's time", peer, sum(theirs), "; ".join(notes))
 
 
 def run() -> Iterator[Row]:

@@ -7,6 +7,8 @@ from .numbers import Number, Rational
 from .truncated import Truncated
 
 SECONDS_PER_PRODUCT = 5e-7
+# Terms cost memory as well as time. At this price the default budget buys about a gigabyte of them.
+SECONDS_PER_TERM = 3e-6
 
 
 class JetRing:
@@ -26,6 +28,7 @@ class JetRing:
         self.guards = ones << (self.width - 1)
         self.slack = self.guards - ones * (cap + 1)
         self.bound = (degree + 1) << self.top
+        self.term_cost = SECONDS_PER_TERM * (1 + self.top / 1000)
 
     def linear(self, constant: Number, slopes: dict[int, Number]) -> "Jet":
         terms = {(1 << self.top) | (1 << self.width * index): slope for index, slope in slopes.items() if self.degree}
@@ -65,6 +68,7 @@ class Jet(Truncated):
         long, short = self.terms, other.terms if type(other) is Jet else {0: Rational(other)}
         if len(long) < len(short):
             long, short = short, long
+        self.ring.budget.spend(SECONDS_PER_PRODUCT * (len(short) + len(long) / 20))
         terms = dict(long)
         for monomial, value in short.items():
             if total := terms.get(monomial, 0) + value:
@@ -76,13 +80,13 @@ class Jet(Truncated):
     def __mul__(self, other: Number) -> "Jet":
         ring = self.ring
         if type(other) is not Jet:
-            ring.budget.spend(SECONDS_PER_PRODUCT * len(self.terms))
+            ring.budget.spend(ring.term_cost / 3 * len(self.terms))
             return Jet({monomial: value * other for monomial, value in self.terms.items()} if other else {}, ring)
         bound, slack, guards = ring.bound, ring.slack, ring.guards
         by_degree = sorted(other.terms.items())
         terms: dict[int, Number] = {}
         for left, left_value in self.terms.items():
-            count = 1
+            count, before = 1, len(terms)
             for right, right_value in by_degree:
                 monomial = left + right
                 if monomial >= bound:
@@ -90,7 +94,7 @@ class Jet(Truncated):
                 count += 1
                 if not (monomial + slack) & guards:
                     terms[monomial] = terms.get(monomial, 0) + left_value * right_value
-            ring.budget.spend(SECONDS_PER_PRODUCT * count)
+            ring.budget.spend(SECONDS_PER_PRODUCT * count + ring.term_cost * (len(terms) - before))
         return Jet({monomial: value for monomial, value in terms.items() if value}, ring)
 
     __radd__ = __add__

@@ -16,6 +16,8 @@ from .manifolds import Manifold, ambient
 from .tangents import tangent_space_of
 from .work import Work
 
+SECONDS_PER_COORDINATE = 2e-4
+
 
 def discrepancy(first: Manifold, second: Manifold, order: int, work: Work) -> dict[sympy.Symbol, sympy.Expr]:
     point, space = first.point, first.point.space
@@ -48,6 +50,7 @@ def discrepancy(first: Manifold, second: Manifold, order: int, work: Work) -> di
 def _linear(first: Manifold, second: Manifold, work: Work) -> dict[sympy.Symbol, sympy.Expr]:
     """Each coordinate on the first tangent space less the same on the second. A free one is its own value."""
     own, other = tangent_space_of(first, work), tangent_space_of(second, work)
+    work.budget.spend(SECONDS_PER_COORDINATE * (len(own.support) + len(other.support)))
     forms = {}
     for key in sorted(own.support | other.support):
         difference = dict(own.value_of(key))

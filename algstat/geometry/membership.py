@@ -136,6 +136,3 @@ def locate(at: Any, *models: Model, seed: int = 0) -> tuple[Point, Evidence | Un
             )
             raise PointError(f"{subject} is not in the {name}: {answer.evidence.method}.{advice * has_floats(at)}")
     return point, doubt
-
-
-_contains = membership

@@ -5,6 +5,7 @@ from functools import cached_property, partial
 from itertools import combinations, islice
 
 from ..answers import Answer, Evidence
+from ..errors import LimitError
 from ..exact.numbers import Number
 from ..graphs import Independence
 from .base import Model
@@ -16,6 +17,7 @@ from .independence import all_residuals, constraints_of, residuals, strength
 from .loglinear_forms import loglinear_constraints
 from .spaces import Point, State, TableSpace
 
+MAX_CONSTRAINTS = 200_000
 MOST_SEPARATORS_TRIED = 256
 
 
@@ -66,6 +68,13 @@ class IndependenceModel(Model):
         """
         if form != "polynomial":
             return loglinear_constraints(self.space, self.statements, form, degree)
+        if (
+            not self.is_discrete
+            and (count := sum(len(s.left) * len(s.right) for s in self.statements)) > MAX_CONSTRAINTS
+        ):
+            raise LimitError(
+                f"{count:,} constraints are more than the limit of {MAX_CONSTRAINTS:,}. Read `.statements`."
+            )
         return Constraints(c for statement in self.statements for c in constraints_of(self.space, statement))
 
     def violation(self, point: Point) -> str | None:

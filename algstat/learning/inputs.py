@@ -10,7 +10,8 @@ import numpy as np
 from ..errors import DataError, LimitError, ModelError
 from ..graphs import Graph, as_graph
 from ..graphs.names import listed
-from ..inference.data import gaussian_sample, is_frame, loaded, table_sample
+from ..inference.columns import is_frame, loaded
+from ..inference.data import gaussian_sample, table_sample
 from ..inference.data_files import Covariance
 from ..inference.samples import GaussianSample, TableSample
 from ..models import Model

@@ -15,7 +15,8 @@ import numpy as np
 
 from ..answers import Answer, Evidence, Undecided
 from ..errors import DataError, ModelError
-from ..inference.data import checked_size, gaussian_sample, table_sample
+from ..inference.columns import checked_size
+from ..inference.data import gaussian_sample, table_sample
 from ..inference.samples import GaussianSample, Sample
 from ..models import Model
 from ..models.interactions import to_effects

@@ -14,7 +14,8 @@ from scipy.special import ndtr, ndtri
 
 from ...errors import DataError, ModelError
 from ...graphs.names import as_names, listed
-from ...inference.data import COLLINEAR, as_floats, is_frame, loaded, numeric_columns
+from ...inference.columns import as_floats, is_frame, loaded, numeric_columns
+from ...inference.data import COLLINEAR
 from ...inference.tasks import run_tasks
 from ...notation.display import Displayed
 from ...notation.fragments import Fragment, Heading, Paragraph, Table

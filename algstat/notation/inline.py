@@ -1,7 +1,7 @@
 """The inline parts of fragments, as plain text or as runs of text and mathematics."""
 
 import re
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import lru_cache
 from numbers import Real
 
@@ -26,6 +26,7 @@ Run = str | Formula
 
 # In ems. A longer name of a quantity could not be set on a line, and only repeats the label.
 _WIDEST_NAME = 30
+_FEWEST_RUN_IN, _WIDEST_RUN_IN = 4, 11
 _NUMERAL = re.compile(r"-?[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?(?:e[-+][0-9]{1,3})?")
 _SYMPY = sympy.Basic | sympy.MatrixBase | sympy.NDimArray
 _SIGNS = {
@@ -149,7 +150,7 @@ def runs(part: Inline) -> list[Run]:
     return merged
 
 
-def equation_runs(equation: Equation) -> list[Run]:
+def _equation_runs(equation: Equation) -> list[Run]:
     sign = RELATIONS.get(equation.relation, equation.relation)
     relation = Math(sign, "") if sign in _OPERATORS | {"<", ">"} else f" {equation.relation} "
     is_named = equation.multiple_of is not None and width(runs(equation.multiple_of)) <= _WIDEST_NAME
@@ -158,6 +159,14 @@ def equation_runs(equation: Equation) -> list[Run]:
     if isinstance(relation, Math) and left and right and isinstance(left[-1], list) and isinstance(right[0], list):
         return [*left[:-1], left[-1] + enclosed(right[0], sign + " "), *right[1:]]
     return runs((*name, equation.left, " ", relation, " ", equation.right))
+
+
+def equation_lines(equations: Sequence[Equation]) -> list[tuple[list[Run], list[Run]]]:
+    """Each label and its equation. Several short equations with no label share one line."""
+    lines = [([] if e.label is None else runs(e.label), _equation_runs(e)) for e in equations]
+    if len(lines) < _FEWEST_RUN_IN or any(label or width(body) > _WIDEST_RUN_IN for label, body in lines):
+        return lines
+    return [([], [run for _, body in lines for run in (", ", *body)][1:])]
 
 
 _SPACED = re.compile(r"[-+=<>]|\\(?:mid|mathrel|propto|times|[lg]eq|\w+arrow)")

@@ -8,7 +8,7 @@ from itertools import groupby
 from . import plots
 from .formulas import Formula, joined
 from .fragments import Equation, Fragment, Heading, Inline, Paragraph, Picture, Plot, Table, blocks
-from .inline import Run, equation_runs, is_numeric, math_width, runs
+from .inline import Run, equation_lines, is_numeric, math_width, runs
 from .pictures import drawn
 
 # MathJax breaks no formula, so a long one is cut into several of about this many ems.
@@ -88,10 +88,10 @@ def _table(table: Table) -> str:
 
 
 def _equations(equations: Sequence[Equation]) -> str:
-    if all(equation.label is None for equation in equations):
-        return "\n\n".join(f"&emsp; {_line(equation_runs(equation))}" for equation in equations)
-    rows = (("" if e.label is None else _inline(e.label) + "&emsp;", _line(equation_runs(e))) for e in equations)
-    return _grid(("", ""), (":--", ":--"), rows)
+    lines = equation_lines(equations)
+    if not any(label for label, _ in lines):
+        return "\n\n".join(f"&emsp; {_line(body)}" for _, body in lines)
+    return _grid(("", ""), (":--", ":--"), ((f"{_line(label)}&emsp;", _line(body)) for label, body in lines))
 
 
 def _pictures(pictures: Sequence[Picture]) -> str:

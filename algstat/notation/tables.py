@@ -28,8 +28,8 @@ def labelled(items: Sequence[tuple[Cell, Cell]], font: str = "") -> str:
     ]
     for index, (label, _) in enumerate(items):
         # What has no label goes on from the item above it.
-        if index and not label and not is_hanging:
-            beside[index] &= beside[index - 1]
+        if not label and not is_hanging:
+            beside[index] &= index > 0 and beside[index - 1]
     widest = max((label for (label, _), fits in zip(items, beside, strict=True) if fits), key=width, default=[])
     lines = [
         r"\begin{list}{}{\raggedright \parsep=0pt \itemsep=3pt \topsep=3pt",
@@ -67,7 +67,7 @@ def table(fragment: Table) -> str:
         facts = [(runs(label), runs(value)) for label, value in fragment.rows]
         widest_label, widest_value = (max(map(width, side)) for side in zip(*facts, strict=True))
         # Long labels with short values read better as a table.
-        if widest_label <= _WIDEST_LABEL or widest_value > _WIDEST_LABEL:
+        if widest_label <= _WIDEST_LABEL or widest_value > _WIDEST_LABEL or len(facts) == 1:
             return labelled(facts, _FACT)
     columns = []
     for index, parts in enumerate(zip(*fragment.rows, strict=True)):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from . import plots
 from .fragments import Equation, Fragment, Heading, Paragraph, Picture, Plot, Table, blocks
-from .inline import equation_runs, runs
+from .inline import equation_lines, plain, runs
 from .lines import shrunk, written
 from .pictures import drawn
 from .tables import labelled, table
@@ -12,6 +12,8 @@ from .tables import labelled, table
 PACKAGES = ("amsmath", "amssymb", "longtable", "tikz")
 # Loose lines are better than one that runs into the margin.
 LOOSE = r"\tolerance=2000 \emergencystretch=0.5\linewidth"
+# No page breaks after a line that leads into what follows.
+_STAY = r"\par\nobreak\csname @afterheading\endcsname"
 _MOST_NODES_SIDE_BY_SIDE = 14
 
 
@@ -24,13 +26,13 @@ def render(fragments: Iterable[Fragment], *, first_heading: str = "subsubsection
                 command = "subsubsection*" if index else first_heading
                 parts.append(rf"\{command}{{\raggedright {written(runs(first.text), 12)}}}")
             case Paragraph():
-                parts.append(r"\noindent " + written(runs(first.parts)))
+                parts.append(r"\noindent " + written(runs(first.parts)) + _STAY * plain(first.parts[-1:]).endswith(":"))
             case Table():
                 parts.append(table(first))
             case Plot():
                 parts.append(centred(shrunk(plots.tikz(first)), first.caption))
             case Equation():
-                parts.append(labelled([([] if e.label is None else runs(e.label), equation_runs(e)) for e in block]))
+                parts.append(labelled(equation_lines(block)))
             case Picture():
                 parts.append(_pictures(block))
     return "\n\n".join(parts)

@@ -3,7 +3,7 @@
 from ..notation.fragments import Heading
 from .document import Report, report
 from .geometry_plots import plot_distances, plot_models
-from .inference_plots import plot_accuracy, plot_envelope_quantiles, plot_envelopes, plot_size_and_power
+from .inference_plots import plot_accuracy, plot_envelope_quantiles, plot_envelopes, plot_size_and_power, plot_study
 from .learning_plots import plot_atlas, plot_audit, plot_lasso_path
 
 __all__ = [
@@ -18,5 +18,6 @@ __all__ = [
     "plot_lasso_path",
     "plot_models",
     "plot_size_and_power",
+    "plot_study",
     "report",
 ]

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import ModelError
-from ..inference import Distinction, envelope
+from ..errors import LimitError, ModelError
+from ..inference import Distinction, Study, envelope
 from ..inference.rules import checked_level
 from .axes import COLOURS, GREY, axes_for, legend, literal
 
+MAX_PANELS = 12
 _MARKERS = "os^Dv<>"
 
 
@@ -131,3 +132,51 @@ def plot_size_and_power(
     ax.set(xscale="log", xlabel="sample size $n$", ylabel="power (solid) and size (dashed)", ylim=(-0.02, 1.02))
     legend(ax)
     return ax
+
+
+def _setting(name: str) -> str:
+    return rf"$\{name}$" if name in ("rho", "gamma", "delta") else "$n$" if name == "n" else name
+
+
+def plot_study(study: Study, *, under: int = 0, axes: Any = None) -> np.ndarray:
+    """Size (above) and power (below) against a study's main setting, where the model `under`, 0 or 1, is true.
+
+    There is a column of panels for each value of the other settings. A grey band holds the power of the best possible
+    test, where the study bounds it. Returns the array of axes, which `axes` may give.
+    """
+    from matplotlib import pyplot
+
+    if not isinstance(study, Study) or under not in (0, 1):
+        raise ModelError("Expected a study, such as weak_strong_study(), and under=0 or under=1.")
+    frame = study.to_frame().query("under == @under").sort_values(study.x, kind="stable")
+    others = [name for name in frame.loc[:, :"under"] if name != study.x and frame[name].nunique() > 1]
+    panels = list(frame.groupby(others)) if others else [((), frame)]
+    if len(panels) > MAX_PANELS:
+        raise LimitError(f"A plot has at most {MAX_PANELS} columns, and this study needs {len(panels)}. Split it.")
+    if axes is None:
+        figure = pyplot.figure(figsize=(2.2 + 1.5 * len(panels), 3.8), layout="constrained")
+        axes = figure.subplots(2, len(panels), sharex=True, sharey="row")
+    if np.size(axes) != 2 * len(panels):
+        raise ModelError(f"This study needs 2 rows of {len(panels)} axes, not {np.size(axes)} axes.")
+    axes = np.array(list(map(axes_for, np.ravel(axes)))).reshape(2, -1)
+    for (values, panel), (above, below) in zip(panels, axes.T, strict=True):
+        for (rule, rows), colour, marker in zip(panel.groupby("rule", sort=False), cycle(COLOURS), cycle(_MARKERS)):
+            for ax, measure in (above, "size"), (below, "power"):
+                ax.plot(
+                    rows[study.x], rows[measure], marker=marker, markersize=3, linewidth=1, color=colour, label=rule
+                )
+        if "best power low" in rows:
+            below.fill_between(
+                rows[study.x], rows["best power low"], rows["best power high"], color="0.88", linewidth=0
+            )
+        above.axhline(study.alpha, color=GREY, linewidth=0.8, linestyle=":")
+        title = ", ".join(f"{_setting(name)} = {value:g}" for name, value in zip(others, values, strict=True))
+        above.set_title(title, fontsize="medium")
+        below.set(xlabel=_setting(study.x), ylim=(-0.03, 1.03))
+        if study.x == "n":
+            above.set_xscale("log")
+            below.set_xscale("log")
+    for ax, measure in zip(axes[:, 0], ("size", "power"), strict=True):
+        ax.set_ylabel(f"{measure} under $M_{under:d}$")
+    legend(axes[0, -1], loc="upper left", bbox_to_anchor=(1, 1))
+    return axes

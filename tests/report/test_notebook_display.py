@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from algstat import Graph, compare, gaussian, report
 from algstat.notation import markdown
-from algstat.notation.fragments import Curve, Paragraph, Plot, Table
+from algstat.notation.fragments import Curve, Equation, Paragraph, Plot, Table
 from algstat.notation.symbols import rho
 
 MARKUP = ["<b>a</b>", "$x$", "a|b", "*c*", "[d](e)", "`f`", r"\(g\)", "www.example.org", "&amp;", "1. h", "# i", "- j"]
@@ -62,6 +62,11 @@ def test_a_long_formula_is_cut_so_that_the_page_can_wrap_it():
     source = markdown.render([Paragraph(sum(rho(1, k) * rho(2, k) for k in range(3, 40)))])
     chunks = re.findall(r"\$([^$]+)\$", source)
     assert max(chunk.count("rho") for chunk in chunks) <= 10 and sum(chunk.count("rho") for chunk in chunks) == 74
+
+
+def test_many_short_equations_share_a_line():
+    source = markdown.render([Equation(rho(1, k), relation=">=") for k in range(2, 6)])
+    assert source == "&emsp; " + ", ".join(rf"$\rho_{{1{k}}} \geq 0$" for k in range(2, 6))
 
 
 def test_a_large_object_is_brief():

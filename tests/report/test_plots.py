@@ -131,3 +131,13 @@ def test_the_envelopes_end_in_the_quantiles_of_the_slides():
 def test_bad_arguments_are_named(call, cause):
     with pytest.raises(AlgstatError, match=cause):
         call()
+
+
+def test_a_study_has_a_column_of_panels_for_each_other_setting():
+    study = st.weak_strong_study(rho=[0.6, 0.2], gamma=[1, 3], rules=["uniform", "naive"], replicates=50)
+    axes = st.plot_study(study, under=1)
+    expected = study.to_frame().query("under == 1 and gamma == 3 and rule == 'naive'").sort_values("rho")
+    assert axes.shape == (2, 2) and list(axes[1, 1].lines[1].get_ydata()) == list(expected["power"])
+    assert st.report(axes).latex().count("includegraphics") == 1
+    with pytest.raises(AlgstatError, match="2 rows of 2"):
+        st.plot_study(study, axes=pyplot.gca())

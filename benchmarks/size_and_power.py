@@ -49,10 +49,13 @@ PAIRS = {
     "Gaussian discriminating path, k = 3": (
         gaussian, "1 <-> 2 <-> 3 <-> 4; 2 -> 4", "1 <-> 2 <-> 3 -> 4; 2 -> 4", edges("12", _23=0.55, _34=0.55)),
     "Gaussian parent or child of a collider": (gaussian, "1 -> 4; 2 -> 4; 3 -> 4", "1 -> 4 <- 2; 4 -> 3", edges("34")),
-    "Gaussian, unequal dimensions": (gaussian, "1 -> 3 <- 2; 3 -> 4; 1 -> 4", "1 -> 3 -> 2; 3 -> 4", edges("23", _14=0)),
+    "Gaussian, unequal dimensions": (
+        gaussian, "1 -> 3 <- 2; 3 -> 4; 1 -> 4", "1 -> 3 -> 2; 3 -> 4", edges("23", _14=0)),
     "Binary 1 ⊥ 2 or 1 ⊥ 2 given 3": (discrete, "1 -> 3 <- 2", "1 -> 3 -> 2", interactions("13", "23")),
-    "Binary, one edge or another": (discrete, "1 -- 3 -- 2", "1 -- 2 -- 3", (interactions("13", "23"), interactions("12", "23"))),
-    "Binary Verma graph or a DAG": (discrete, VERMA, "1 -> 2 -> 3 -> 4; 1 -> 3; 2 -> 4", interactions("12", "23", "24", "34")),
+    "Binary, one edge or another": (
+        discrete, "1 -- 3 -- 2", "1 -- 2 -- 3", (interactions("13", "23"), interactions("12", "23"))),
+    "Binary Verma graph or a DAG": (
+        discrete, VERMA, "1 -> 2 -> 3 -> 4; 1 -> 3; 2 -> 4", interactions("12", "23", "24", "34")),
     "Gaussian, one model in the other": (gaussian, "1 -> 2 -> 3", "1 -> 2 -> 3; 1 -> 3", edges("13")),
 }  # fmt: skip
 

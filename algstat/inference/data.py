@@ -1,155 +1,36 @@
 """Users' data in any form, checked and aligned by name with the variables of a model."""
 
 import math
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from numbers import Real
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 
 from ..errors import DataError
 from ..models.spaces import CorrelationSpace, Point, TableSpace
 from ..models.spaces.base import listed
-from .data_files import Covariance, read_data
+from .columns import (
+    as_floats,
+    as_frame,
+    checked_size,
+    complete_columns,
+    count_column,
+    is_frame,
+    loaded,
+    numbered_names,
+    numeric_columns,
+    positions_of,
+    require_order,
+    row_weights,
+)
+from .data_files import Covariance
 from .samples import GaussianSample, Names, TableSample
 
-COUNT_NAMES = ("freq", "frequency", "count", "counts")
 # A variable is collinear with others if they leave less than this share of its variance.
 COLLINEAR = 1e-12
 ASYMMETRY = 1e-8
 # Columns of integers below this are tabulated without hashing.
 SMALL_CODE = 10_000
-
-
-def loaded(data: Any) -> Any:
-    """Data with a path read, and a mapping of columns made a DataFrame."""
-    if isinstance(data, str | os.PathLike):
-        return read_data(data)
-    if isinstance(data, Mapping) and not isinstance(data, Point):
-        import pandas
-
-        try:
-            return pandas.DataFrame(dict(data))
-        except ValueError as error:
-            raise DataError(f"The mapping is not a table of columns: {error}.") from None
-    return data
-
-
-def is_frame(data: Any) -> bool:
-    return hasattr(data, "columns") and hasattr(data, "iloc")
-
-
-def checked_size(n: Any, least: float = 1) -> float:
-    if isinstance(n, bool) or not isinstance(n, Real) or not least <= float(n) < math.inf:
-        raise DataError(f"n must be a number of observations, at least {least:g}, not {n!r:.40}.")
-    return float(n)
-
-
-def as_floats(values: Any, what: str) -> np.ndarray:
-    try:
-        if np.iscomplexobj(values) or np.ma.is_masked(values):
-            raise TypeError
-        array = np.asarray(values, dtype=float)
-    except (TypeError, ValueError):
-        raise DataError(f"The {what} must be an array of real numbers, with none missing.") from None
-    if not np.isfinite(array).all():
-        raise DataError(f"The {what} has missing or infinite values.")
-    return array
-
-
-def _positions(labels: Iterable[Any], names: Sequence[str], what: str) -> list[int]:
-    texts, names = ([normalize("NFC", str(name)) for name in each] for each in (labels, names))
-    position = {text: index for index, text in enumerate(texts)}
-    if missing := [name for name in names if name not in position]:
-        raise DataError(f"The {what} lacks the variables {listed(missing)}. It has {listed(texts, 20)}.")
-    if len(position) < len(texts) and (repeated := [name for name in names if texts.count(name) > 1]):
-        raise DataError(f"The {what} has more than one column named {listed(repeated)}.")
-    return [position[name] for name in names]
-
-
-def _columns(frame: Any, names: Sequence[str]) -> list[Any]:
-    """The named columns, which must be complete."""
-    columns = [frame.iloc[:, index] for index in _positions(frame.columns, names, "table of data")]
-    if not len(frame):
-        raise DataError("The table of data has no rows.")
-    for name, column in zip(names, columns, strict=True):
-        if (missing := column.isna().to_numpy()).any():
-            raise DataError(
-                f"{name} has missing values in {missing.sum():,} of {len(frame):,} rows, first in row "
-                f"{missing.argmax() + 1:,}. Drop or impute them first."
-            )
-    return columns
-
-
-def numeric_columns(frame: Any, names: Sequence[str]) -> np.ndarray:
-    """The named columns of a DataFrame as a matrix of finite floats."""
-    import pandas
-
-    matrix = np.empty((len(frame), len(names)), order="F")
-    for index, (name, column) in enumerate(zip(names, _columns(frame, names), strict=True)):
-        if column.dtype.kind in "cmM":
-            raise DataError(f"{name} must hold real numbers, not {column.dtype}.")
-        numbers = column if column.dtype.kind in "biuf" else pandas.to_numeric(column.astype(object), errors="coerce")
-        matrix[:, index] = numbers.to_numpy(dtype=float, na_value=np.nan)
-        if not (finite := np.isfinite(matrix[:, index])).all():
-            row = int(finite.argmin())
-            raise DataError(f"{name} must hold finite numbers, but row {row + 1:,} has {str(column.iloc[row])!r:.40}.")
-    return matrix
-
-
-def _require_order(space: Any, what: str) -> None:
-    if space is not None and not space.ordered:
-        raise DataError(
-            f"The order of the variables in an unlabelled {what} is in doubt: the model has {listed(space.variables)}. "
-            f"Build the model with variables=[...], or label the {what}."
-        )
-
-
-def _numbered(count: int) -> Names:
-    return tuple(str(index + 1) for index in range(count))
-
-
-def _as_frame(data: Any, space: Any) -> Any:
-    """Rows of observations as a DataFrame."""
-    import pandas
-
-    if is_frame(data):
-        return data
-    if not isinstance(data, np.ndarray | list | tuple):
-        raise DataError(f"Data are a DataFrame, an array of rows or the path of a file, not {type(data).__name__}.")
-    _require_order(space, "array of observations")
-    array = data if isinstance(data, np.ndarray) else np.array(data, dtype=object)
-    if array.ndim != 2 or (space is not None and array.shape[1] != len(space.variables)):
-        raise DataError(
-            f"An array of observations has one column for each variable, not the shape {array.shape}. "
-            "Give a table of counts as counts=."
-        )
-    return pandas.DataFrame(array, columns=_numbered(array.shape[1]) if space is None else space.variables)
-
-
-def _count_column(frame: Any, counts: Any, names: Sequence[str]) -> str | None:
-    if counts is not None:
-        return None if counts is False else str(counts)
-    found = [label for label in map(str, frame.columns) if label.lower() in COUNT_NAMES and label not in names]
-    if len(found) > 1:
-        raise DataError(f"Each of {listed(found)} may be the column of counts. Name one with counts=.")
-    return found[0] if found else None
-
-
-def _weights(frame: Any, column: str | None) -> np.ndarray:
-    if column is None:
-        return np.ones(len(frame))
-    weights = numeric_columns(frame, [column])[:, 0]
-    if (wrong := (weights < 0) | (weights % 1 != 0)).any():
-        raise DataError(
-            f"The counts in {column} must be whole numbers, none negative, but row {wrong.argmax() + 1:,} has "
-            f"{weights[wrong.argmax()]:g}."
-        )
-    if not weights.any():
-        raise DataError(f"The counts in {column} are all zero.")
-    return weights
 
 
 def _is_labelled_matrix(data: Any) -> bool:
@@ -196,7 +77,7 @@ def gaussian_sample(
     elif data is not None and not _is_labelled_matrix(given):
         if n is not None:
             raise DataError("Observations give their own n. Pass a covariance matrix as covariance=.")
-        return _checked(*_from_rows(_as_frame(given, space), names, counts), adjusted, singular)
+        return _checked(*_from_rows(as_frame(given, space), names, counts), adjusted, singular)
     if n is None:
         raise DataError("A covariance matrix needs its sample size: pass n=.")
     if counts is not None:
@@ -205,9 +86,9 @@ def gaussian_sample(
 
 
 def _from_rows(frame: Any, names: Names | None, counts: Any) -> tuple[Names, np.ndarray, float]:
-    column = _count_column(frame, counts, names or ())
+    column = count_column(frame, counts, names or ())
     names = names or tuple(label for label in map(str, frame.columns) if label != column)
-    values, weights = numeric_columns(frame, names), _weights(frame, column)
+    values, weights = numeric_columns(frame, names), row_weights(frame, column)
     if column is not None:
         values, weights = values[weights > 0], weights[weights > 0]
     n = float(weights.sum())
@@ -221,6 +102,7 @@ def _from_rows(frame: Any, names: Names | None, counts: Any) -> tuple[Names, np.
 
 def _from_matrix(matrix: Any, space: CorrelationSpace | None, names: Names | None) -> tuple[Names, np.ndarray]:
     labels: Sequence[Any]
+    rows: Sequence[Any]
     if is_frame(matrix):
         labels = list(matrix.columns)
         is_numbered = list(matrix.index) == list(range(len(labels))) and not _is_labelled_matrix(matrix)
@@ -228,13 +110,13 @@ def _from_matrix(matrix: Any, space: CorrelationSpace | None, names: Names | Non
     elif isinstance(matrix, Point):
         labels = rows = matrix.variables
     else:
-        _require_order(space, "matrix")
-        labels = rows = space.variables if space else _numbered(len(np.atleast_1d(as_floats(matrix, "matrix"))))
+        require_order(space, "matrix")
+        labels = rows = space.variables if space else numbered_names(len(np.atleast_1d(as_floats(matrix, "matrix"))))
     array = as_floats(matrix, "covariance matrix")
     if array.shape != (len(labels), len(labels)):
         raise DataError(f"A covariance matrix of {listed(labels)} is square, one row for each, not {array.shape}.")
     names = names or tuple(map(str, labels))
-    array = array.take(_positions(rows, names, "matrix's index"), 0).take(_positions(labels, names, "matrix"), 1)
+    array = array.take(positions_of(rows, names, "matrix's index"), 0).take(positions_of(labels, names, "matrix"), 1)
     scale = np.sqrt(np.abs(array.diagonal()))
     if (uneven := np.abs(array - array.T) > ASYMMETRY * scale * scale[:, None]).any():
         i, j = np.argwhere(uneven)[0]
@@ -294,13 +176,13 @@ def table_sample(
     if hasattr(data, "index") and hasattr(data, "to_frame") and not is_frame(data):
         counts = "the Series"
         data = data.index.to_frame(index=False).assign(**{counts: data.to_numpy()})
-    return _from_frame(space, _as_frame(data, space), counts, variables if space is None else space.variables)
+    return _from_frame(space, as_frame(data, space), counts, variables if space is None else space.variables)
 
 
 def _from_counts(space: TableSpace | None, counts: Any) -> TableSample:
-    _require_order(space, "table of counts")
+    require_order(space, "table of counts")
     table = as_floats(counts, "table of counts")
-    levels = dict(zip(_numbered(table.ndim), table.shape, strict=True)) if space is None else space.levels
+    levels = dict(zip(numbered_names(table.ndim), table.shape, strict=True)) if space is None else space.levels
     if table.shape != (shape := tuple(levels.values())):
         raise DataError(f"A table of counts on {listed(levels)} has the shape {shape}, not {table.shape}.")
     if (table < 0).any():
@@ -311,12 +193,12 @@ def _from_counts(space: TableSpace | None, counts: Any) -> TableSample:
 
 
 def _from_frame(space: TableSpace | None, frame: Any, counts: Any, chosen: Names | None) -> TableSample:
-    column = _count_column(frame, counts, chosen or ())
+    column = count_column(frame, counts, chosen or ())
     names = chosen or tuple(label for label in map(str, frame.columns) if label != column)
     coded = [_coded(name, *found, space) for name, found in zip(names, _factorised(frame, names), strict=True)]
     if column is None and counts is None and chosen:
         _refuse_unnamed_counts(frame, names)
-    weights = _weights(frame, column)
+    weights = row_weights(frame, column)
     keys, span = np.zeros(len(frame), np.int64), 1
     for codes, labels in coded:
         if span * len(labels) >= 2**63:
@@ -337,14 +219,15 @@ def _from_frame(space: TableSpace | None, frame: Any, counts: Any, chosen: Names
 def _factorised(frame: Any, names: Names) -> Iterator[tuple[np.ndarray, Any, Any]]:
     """For each column: the index of each row's value, the values in order, and any declared categories."""
     if len(frame) and all(isinstance(kind, np.dtype) and kind.kind == "i" for kind in frame.dtypes):
-        columns = frame.to_numpy(np.int64).T[_positions(frame.columns, names, "table of data")]
+        columns = frame.to_numpy(np.int64).T[positions_of(frame.columns, names, "table of data")]
         if columns.min() >= 0 and columns.max() < SMALL_CODE:
             for column in columns:
                 occurs = np.bincount(column) > 0
                 yield (occurs.cumsum() - 1)[column], np.flatnonzero(occurs).tolist(), ()
             return
-    for column in _columns(frame, names):
-        yield *column.factorize(sort=True), column.cat.categories if hasattr(column, "cat") else ()
+    for column in complete_columns(frame, names):
+        codes, values = column.factorize(sort=True)
+        yield codes, values, column.cat.categories if hasattr(column, "cat") else ()
 
 
 def _refuse_unnamed_counts(frame: Any, names: Names) -> None:

@@ -11,7 +11,7 @@ from ..models.arma import ArmaModel
 from ..models.factors import Distribution, require_cells
 from ..models.spaces import CorrelationSpace, TableSpace
 from ..models.spaces.base import has_floats
-from .data import as_floats
+from .columns import as_floats
 from .fitters.general import solve_all
 from .fitters.parts import Solution
 from .fitters.plans import likelihood_of, plan

@@ -16,6 +16,7 @@ from ..models.spaces import CorrelationSpace, TableSpace
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Heading, Paragraph, Table
 from .data import gaussian_sample, table_sample
+from .fitters.general import Implicit
 from .fitters.parts import Part, Solution, orthonormal
 from .fitters.plans import likelihood_of, plan
 from .likelihoods import Gaussian, Likelihood, Multinomial, cell_divergences
@@ -149,9 +150,9 @@ class Fit(Displayed):
 def _is_regular(part: Part, solution: Solution) -> bool:
     likelihood = part.likelihood
     vectors = likelihood.whitened(part.scores(solution), part.names, likelihood.inverted(solution.kernel))
-    lengths = np.linalg.norm(vectors, axis=2, keepdims=True)
-    # The parameters of a linear system are in the data's units.
-    vectors = vectors / (lengths + 1e-150) if hasattr(part, "edges") else vectors
+    if not isinstance(part, Implicit):
+        # Parameters may be in the data's units. Under equations, a short vector is instead one that they hold still.
+        vectors = vectors / (np.linalg.norm(vectors, axis=2, keepdims=True) + 1e-150)
     return bool(orthonormal(vectors, 0)[1][0] == part.dimension)
 
 

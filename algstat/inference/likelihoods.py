@@ -43,6 +43,11 @@ def flattened(array: np.ndarray, kept: int = 1) -> np.ndarray:
     return array.reshape(*array.shape[:kept], math.prod(array.shape[kept:]))
 
 
+def anywhere(flags: np.ndarray) -> np.ndarray:
+    """For each data set, whether any of its flags is set."""
+    return np.asarray(flattened(flags).any(1))
+
+
 def _triangular_divergence(ratio: np.ndarray) -> np.ndarray:
     """KL(N(0, TT') || N(0, I)) as a sum of squares, which is accurate where log-determinant and trace would cancel."""
     index = np.arange(ratio.shape[1])
@@ -248,7 +253,7 @@ class Multinomial(Likelihood):
         self, data: np.ndarray, fitted: np.ndarray, slopes: np.ndarray, weights: np.ndarray | None
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         data, fitted, slopes = flattened(data), flattened(fitted), flattened(slopes, 2)
-        valid = (fitted > 0).all(1)
+        valid = ~anywhere(~(fitted > 0))
         fitted = np.where(valid[:, None], fitted, 1)
         curvature = 1 / fitted if weights is None else flattened(weights) / fitted**2
         gradient = (slopes @ (1 - data / fitted)[:, :, None])[:, :, 0]

@@ -1,5 +1,6 @@
 """Two models, with what they share cancelled: their local parts, their codimensions and their Fisher angles."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -130,11 +131,11 @@ class Pair:
                 larger = _supergraph_model(own, other)
                 if larger is not None and larger.includes(own) and larger.includes(other):
                     yield larger.known_dimension() - models[0].known_dimension()  # type: ignore[operator]
-        if all(len(parts) == 1 and isinstance(parts[0], LogLinear) for parts in self.own):
-            (first,), (second,) = self.own
-            if first.key[:2] == second.key[:2]:
-                levels = self.whole.levels  # type: ignore[attr-defined]
-                yield sum(int(np.prod([levels[v] - 1 for v in term])) for term in second.key[2] - first.key[2])  # type: ignore[operator]
+        match self.own:
+            case [[LogLinear() as first], [LogLinear() as second]] if first.key[:2] == second.key[:2]:
+                yield sum(
+                    math.prod(second.likelihood.levels[v] - 1 for v in term) for term in second.terms - first.terms
+                )
 
     def contest(self, data: np.ndarray, tolerance: float, near: Contest | None = None) -> Contest:
         found = [

@@ -15,7 +15,7 @@ from ..errors import LimitError, ModelError
 from ..models import Model, Point
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Heading, Paragraph, Table
-from .data import checked_size
+from .columns import checked_size
 from .divergences import distribution_at, member
 from .fitters.plans import plan
 from .fitting import FINEST_DIVERGENCE, point_of
@@ -141,7 +141,7 @@ class Distinction(Displayed):
         if max(sum(part.dimension for part in parts) for parts in pair.own) * whole.size > 4 * MAX_TANGENT_ENTRIES:
             raise LimitError(f"The models differ on {len(whole.names)} variables: too many to find their angles.")
         nearest = whole.inverted(contest.fits[1].kernel)
-        bases, regular = pair.tangents(contest, (local + nearest) / 2)
+        bases, regular = pair.tangents(contest, nearest)
         own, other = bases[0][0], bases[1][0]
         # The directions in which a leaves b: first those that b has no counterpart of, then one for each angle.
         _, sines, normals = np.linalg.svd(own - own @ other.T @ other, full_matrices=False)
@@ -192,6 +192,7 @@ class Distinction(Displayed):
         """
         if (accuracy is None) == (power is None):
             raise ModelError("Give either accuracy= or power=.")
+        chance: Callable[[float], float]
         if power is None:
             chance, target = self.accuracy, _checked_chance(accuracy, "accuracy")
         else:
@@ -248,7 +249,7 @@ class Distinction(Displayed):
         yield Heading("Telling a from b, when the truth lies in a")
         yield Table([("KL divergence to b", self.kl), ("Hellinger distance", self.hellinger)])
         if not self.kl:
-            yield Paragraph("The truth lies in b too, so no sample size is enough.")
+            yield Paragraph("The truth lies in b too, as far as floats can tell, so no sample size is enough.")
             return
         rows = [(target, shown_size(first), shown_size(second)) for target, first, second in self._rows()]
         yield Table(rows, ("chance", "n for a to have the lower deviance", "n for select to choose a at level 0.05"))

@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 from ..errors import DataError, LimitError, PointError
 from ..models import Model, Point
 from ..models.arma import ArmaModel
-from .data import as_floats, is_frame, loaded, numeric_columns
+from .columns import as_floats, is_frame, loaded, numeric_columns
 from .fitters.parts import Solution, inverse_diagonal
 from .fitters.spectral import FREQUENCIES, ArmaPart, Spectral, binned_periodogram, density
 from .fitters.stepping import stepped, unstepped

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import LimitError
-from ..likelihoods import Multinomial, flattened
+from ..likelihoods import Multinomial, anywhere, flattened
 from .parts import SearchedPart, Solution, inverse_diagonal
 
 MAX_JACOBIAN_ENTRIES = 2**24
@@ -154,7 +154,7 @@ class ChartPart(SearchedPart):
         parameters, image = start.copy(), self._image(start)
         weights = self._lent(data, BARRIERS[0])
         units = self._penalty_units(weights, parameters, image)
-        is_sparse = flattened(weights != data).any(1)
+        is_sparse = anywhere(weights != data)
         loss, converged = np.zeros(len(data)), np.ones(len(data), bool)
         rows = np.arange(len(data))
         for penalty, barrier in zip(PENALTIES, BARRIERS, strict=True):
@@ -169,7 +169,7 @@ class ChartPart(SearchedPart):
         converged &= (units * image.violations**2 < 1e-12).all(1)
         boundary = (image.is_inequality & (units * image.constraints * np.abs(image.constraints) < 1e-12)).any(1)
         if isinstance(self.likelihood, Multinomial):
-            boundary |= flattened((data == 0) & ((image.distribution < VANISHED) | (self._strata(data) == 0))).any(1)
+            boundary |= anywhere((data == 0) & ((image.distribution < VANISHED) | (self._strata(data) == 0)))
         distribution = np.where(np.isfinite(loss).reshape(-1, *[1] * (data.ndim - 1)), image.distribution, weights)
         kernel = self.likelihood.inverted(distribution)
         return Solution.of(kernel, parameters, converged=converged, boundary=boundary, loss=loss)

@@ -192,7 +192,8 @@ class District(SearchedPart):
 
     def _newton(self, data: np.ndarray, parameters: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
         result, converged = parameters.copy(), np.zeros(len(data), bool)
-        active, length = np.arange(len(data)), np.ones((len(data), 1))
+        active: np.ndarray = np.arange(len(data))
+        length: np.ndarray = np.ones((len(data), 1))
         loss, local = self._loss(data, parameters)
         if np.isinf(loss).any():
             self._uncorrelate(parameters, np.isinf(loss))

@@ -83,7 +83,7 @@ class Charted(_Constrained):
             distribution = stacked(table.flat, shape).reshape(*table.shape, *shape)
         return self._cut(distribution, [(value, True) for value, _ in self.chart.slacks(own)])
 
-    def _scaled(self, own: Sequence[Sequence[Any]], data: np.ndarray) -> np.ndarray:
+    def _scaled(self, own: Sequence[Any], data: np.ndarray) -> np.ndarray:
         values = np.array([[float(value) for value in row] for row in own]).reshape(len(data), self._own)
         return np.hstack([values, np.sqrt(data.diagonal(0, 1, 2))]) if isinstance(self.likelihood, Gaussian) else values
 

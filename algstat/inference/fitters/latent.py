@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...graphs import Edge, Graph
-from ..likelihoods import Gaussian
+from ..likelihoods import Likelihood
 from .descent import ChartPart, Image
 from .parts import Solution
 
@@ -19,7 +19,7 @@ class StructuralEquations(ChartPart):
     is_degenerate = True
     restarts = 16
 
-    def __init__(self, whole: Gaussian, graph: Graph, dimension: int) -> None:
+    def __init__(self, whole: Likelihood, graph: Graph, dimension: int) -> None:
         super().__init__(whole, whole.names, (), graph)
         self.dimension = dimension
         self.nodes = whole.names + tuple(node for node in graph.nodes if node not in whole.names)

@@ -10,7 +10,7 @@ from ...models import blocks
 from ...models.factors import Distribution, product
 from ...models.interactions import from_effects
 from ...models.loglinear import OrdinaryModel
-from ..likelihoods import Multinomial, flattened
+from ..likelihoods import Multinomial, anywhere, flattened
 from .descent import BARRIERS, VANISHED, ChartPart, Image
 from .parts import Part, Solution
 from .stepping import stepped, unstepped
@@ -36,7 +36,7 @@ class ConditionalTable(Part):
 
     def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
         kernel = _given_parents(np.where(data.any(1, keepdims=True), data, 1), 1)
-        return Solution.of(kernel, flattened(kernel[:, 1:]), boundary=flattened(data == 0).any(1))
+        return Solution.of(kernel, flattened(kernel[:, 1:]), boundary=anywhere(data == 0))
 
     def scores(self, solution: Solution) -> np.ndarray:
         shape = self.likelihood.shape
@@ -87,7 +87,7 @@ class TableDistrict(ChartPart):
     def _start(self, data: np.ndarray, near: Solution | None) -> np.ndarray:
         """Each head's frequencies given its tail."""
         smoothed, values = (
-            data + 1e-2 / self.likelihood.size * flattened(data == 0).any(1).reshape(-1, *[1] * len(self.names)),
+            data + 1e-2 / self.likelihood.size * anywhere(data == 0).reshape(-1, *[1] * len(self.names)),
             [],
         )
         for head, tail in self.block.parts.values():
@@ -162,7 +162,8 @@ class LogLinear(_Exponential):
     method = "iterative proportional fitting"
 
     def __init__(self, whole: Multinomial, block: blocks.Potentials) -> None:
-        super().__init__(whole, *_scope(whole, block), frozenset(map(frozenset, block.interactions())))
+        self.terms = frozenset(map(frozenset, block.interactions()))
+        super().__init__(whole, *_scope(whole, block), self.terms)
         self.block = block
         self.dimension = self.parameter_count = block.size
         self._cliques = [clique for clique, parts in block.by_clique.items() if parts]
@@ -199,7 +200,7 @@ class LogLinear(_Exponential):
             slow = ~converged
             finished = self._climb_all(data[slow], self._start(data[slow], None), tolerance)
             kernel[slow], converged[slow] = finished.kernel, finished.converged
-        boundary = flattened((data == 0) & ((kernel < VANISHED) | (self._strata(data) == 0))).any(1)
+        boundary = anywhere((data == 0) & ((kernel < VANISHED) | (self._strata(data) == 0)))
         return Solution.of(kernel, np.zeros((len(data), 0)), converged=converged, boundary=boundary)
 
     def estimates(self, solution: Solution) -> dict[str, float]:

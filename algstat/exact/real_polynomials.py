@@ -21,6 +21,9 @@ from .number_fields import RATIONALS, Algebraic, RealField, as_sympy, coefficien
 from .numbers import Number, Rational, field_sqrt
 from .polynomials import MAX_TERMS, PolynomialRing, checked_product
 
+EASY_TERMS = 12
+MAX_FACTORED_DEGREE = 400
+
 Exponents = tuple[int, ...]
 
 
@@ -44,7 +47,7 @@ class Ring:
         return [Polynomial(self, generator) for generator in self.context.gens()[:-1]]
 
     def __call__(self, value: Any) -> "Polynomial":
-        if isinstance(value, Polynomial):
+        if type(value) is Polynomial:
             if value.ring.context is self.context and value.ring.field is self.field:
                 return value
             return value.at(self.variables[: value.ring.size], self)
@@ -90,6 +93,9 @@ class Polynomial:
         return half * half * self if exponent % 2 else half * half
 
     def __divmod__(self, other: "Polynomial") -> tuple["Polynomial", "Polynomial"]:
+        if self.ring.field.degree == 1:
+            quotient, rest = divmod(self.raw, other.raw)
+            return Polynomial(self.ring, quotient), Polynomial(self.ring, rest)
         scale = 1 / other.leading
         quotient, rest = divmod(self.raw, (other * scale).raw)
         return self.ring.reduced(quotient) * scale, self.ring.reduced(rest)
@@ -131,7 +137,7 @@ class Polynomial:
 
     @cached_property
     def degrees(self) -> list[int]:
-        return [max(int(degree), 0) for degree in self.raw.degrees()[:-1]]
+        return list(map(int, self.raw.degrees()[:-1])) if self else [0] * self.ring.size
 
     @cached_property
     def support(self) -> frozenset[int]:
@@ -161,7 +167,7 @@ class Polynomial:
         return {powers.index(1): value for powers, value in self.terms.items() if sum(powers) == 1}
 
     def monic(self) -> "Polynomial":
-        return self * (1 / self.leading)
+        return self if self.leading == 1 else self * (1 / self.leading)
 
     def form(self, degree: int) -> "Polynomial":
         return self.ring.from_terms({powers: value for powers, value in self.terms.items() if sum(powers) == degree})
@@ -182,6 +188,10 @@ class Polynomial:
             rest, lowest = divmod(rest, self.ring.context.gen(index))
             found.append(Polynomial(self.ring, lowest))
         return found
+
+    def truncated(self, precision: int) -> "Polynomial":
+        """The terms below a power of the first variable."""
+        return Polynomial(self.ring, self.raw % self.ring.context.gen(0) ** precision)
 
     def without(self, indices: Iterable[int]) -> "Polynomial":
         """This polynomial where some variables are zero."""
@@ -223,7 +233,7 @@ class Polynomial:
     def factors(self) -> tuple[Number, list[tuple["Polynomial", int]]]:
         """A constant, and monic factors with their powers."""
         found: dict[Polynomial, int] = {}
-        for raw, power in self.monic().raw.factor()[1]:
+        for raw, power in _factors(self.monic().raw):
             if (factor := self.ring.reduced(raw)).support:
                 factor = factor.monic()
                 found[factor] = found.get(factor, 0) + int(power)
@@ -239,6 +249,22 @@ class Polynomial:
                 for powers, value in self.terms.items()
             )
         )
+
+
+def _factors(raw: Any) -> list[tuple[Any, int]]:
+    """flint's factors. They cannot be interrupted, so easy cases go round them and very large ones are refused."""
+    if raw.is_constant():
+        return []
+    context, degrees = raw.context(), raw.degrees()
+    if len(raw) > EASY_TERMS and 1 in degrees:
+        # A polynomial that is linear in a variable is irreducible but for its content.
+        slope, rest = divmod(raw, context.gen(degrees.index(1)))
+        content = slope.gcd(rest)
+        return [(raw / content, 1), *_factors(content)]
+    degree = raw.total_degree() - raw.term_content().total_degree()
+    if degree > MAX_FACTORED_DEGREE:
+        raise LimitError(f"polynomials are factored up to degree {MAX_FACTORED_DEGREE}, and one has degree {degree}")
+    return list(raw.factor()[1])
 
 
 class Ideal:

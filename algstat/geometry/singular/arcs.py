@@ -13,7 +13,7 @@ from ...exact.linear import Vector, add_multiple
 from ...exact.number_fields import sign
 from ...exact.numbers import Number, Rational
 from ...exact.real_polynomials import Ideal, Polynomial, Ring
-from .conditions import ZERO, Condition
+from .conditions import ZERO, Condition, support
 from .pieces import Piece
 from .solver import Unsettled, Work, all_of, negated
 from .tropical import ArcClass, Term, Tropical
@@ -51,7 +51,7 @@ class Arc:
 
 
 def cut(series: Polynomial, precision: float) -> Polynomial:
-    return series if precision > series.degrees[0] else series % series.ring.variables[0] ** int(precision)
+    return series if precision == math.inf else series.truncated(int(precision))
 
 
 def order_of(series: Polynomial) -> float:
@@ -83,6 +83,8 @@ class _Lifting:
         self.piece = problem.piece
         self.found = found = problem.with_coefficients(found)
         self.ring = Ring(1, found.field)
+        # The order of the piece's equations, when last measured.
+        self.error = math.inf
         live = [index for index in found.coefficients if found.signs[index]]
         self.scale = math.lcm(*(int(found.orders[index].q) for index in live))
         self.exponents = {index: int(found.orders[index] * self.scale) for index in live}
@@ -91,7 +93,7 @@ class _Lifting:
 
     def scaled(self, terms: Iterable[Term]) -> list[tuple[Polynomial, dict[int, int]]]:
         """The terms as multiples of products of the units, divided by the highest power of s that they share."""
-        alive = [(value, powers) for value, powers in terms if all(self.found.signs[index] for index in powers)]
+        alive = [(value, powers) for value, powers in terms if all(index in self.units for index in powers)]
         weights = [sum(self.exponents[index] * power for index, power in powers.items()) for _, powers in alive]
         least, s = min(weights, default=0), self.ring.variables[0]
         return [(s ** (w - least) * value, powers) for w, (value, powers) in zip(weights, alive, strict=True)]
@@ -124,13 +126,9 @@ class _Lifting:
 
     def _steps(self) -> list[tuple[list[tuple[Polynomial, dict[int, int]]], Vector]]:
         """Independent identities, each with the change of the units that corrects a unit error in it alone."""
-        problem = self.problem
-        own = {problem.definitions.get(problem.index(equation)) for equation in self.piece.equations}
-        defining = set(problem.definitions.values())
         steps: list[tuple[list[tuple[Polynomial, dict[int, int]]], Vector]] = []
         rows: dict[int, tuple[Vector, Vector]] = {}
-        for identity in sorted(problem.binding(self.found), key=lambda k: (k not in own, k in defining, -k)):
-            terms = self.scaled(self._expanded(problem.identities[identity]))
+        for terms in map(self.scaled, self._identities()):
             row = {index: slope.constant for index, slope in self.gradient(terms, 1).items()}
             origin = {len(steps): Rational(1)}
             for pivot, (other, source) in rows.items():
@@ -151,6 +149,14 @@ class _Lifting:
                 steps[place][1][pivot] = value
         return steps
 
+    def _identities(self) -> Iterable[Iterable[Term]]:
+        """The identities to solve: the piece's own equations, and then those that were added, the last first."""
+        problem = self.problem
+        own = {problem.definitions.get(problem.index(equation)) for equation in self.piece.equations}
+        defining = set(problem.definitions.values())
+        ordered = sorted(problem.binding(self.found), key=lambda k: (k not in own, k in defining, -k))
+        return (self._expanded(problem.identities[identity]) for identity in ordered)
+
     def _expanded(self, terms: list[Term]) -> Iterable[Term]:
         """The terms, with functions that have no leading coefficient of their own written out in the variables."""
         for value, powers in terms:
@@ -161,18 +167,25 @@ class _Lifting:
 
     def arc(self, reach: Number) -> Arc | None:
         """An arc that is correct beyond `reach` times its speed."""
-        visible = [self.exponents[index] for index in self.variables if index < self.piece.visible]
+        visible = [self.exponents[index] or 1 for index in self.variables if index < self.piece.visible]
         wanted = int((reach * min(visible, default=1)).floor()) + 1
         steps, precision = self._steps(), 1
+        starts = {index: unit.constant for index, unit in self.units.items()}
         while True:
             accuracy = self.accuracy(precision)
-            if accuracy and accuracy + min(visible, default=wanted) >= wanted:
+            if self.error < precision // 2:
+                # The iteration has converged, but to no solution of the piece's own equations.
+                return None
+            known = accuracy + min(
+                (self.exponents[i] for i in self.variables if i < self.piece.visible), default=wanted
+            )
+            if accuracy and known >= wanted:
                 s = self.ring.variables[0]
                 series = [
                     self.units[i] * s ** self.exponents[i] if i in self.units else self.ring(0)
                     for i in range(self.piece.visible)
                 ]
-                return completed(self.piece, self.ring, series, max(wanted, accuracy + min(visible, default=0)))
+                return completed(self.piece, self.ring, series, known)
             if precision >= min(MAX_PRECISION, 16 * self.scale + 4 * wanted):
                 return None
             precision *= 2
@@ -183,7 +196,7 @@ class _Lifting:
                 for error, (_, change) in zip(errors, steps, strict=True):
                     for index, value in change.items():
                         self.units[index] -= error * value
-            if any(not unit.constant for unit in self.units.values()):
+            if any(self.units[index].constant != start for index, start in starts.items()):
                 return None
 
     def accuracy(self, precision: int) -> int:
@@ -195,10 +208,10 @@ class _Lifting:
                 signed.append((self.value(terms, precision), side))
             elif terms:
                 equations[polynomial] = terms
-        error = min((order_of(self.value(terms, precision)) for terms in equations.values()), default=precision)
+        self.error = min((order_of(self.value(terms, precision)) for terms in equations.values()), default=math.inf)
         rows = {polynomial: self.gradient(terms, precision) for polynomial, terms in equations.items()}
         solved, loss = _pivots(rows, precision)
-        accuracy = int(min(error, precision)) - loss
+        accuracy = int(min(self.error, precision)) - loss
         if accuracy <= loss or any(order_of(v) >= accuracy or sign(v.initial().leading) != side for v, side in signed):
             return 0
         redundant = [polynomial for polynomial in equations if polynomial not in solved]
@@ -225,6 +238,26 @@ class _Lifting:
         return False
 
 
+class _LooseLifting(_Lifting):
+    """An attempt in which the visible variables that lead in no equation may take any small value to solve them."""
+
+    def __init__(self, problem: Tropical, found: ArcClass) -> None:
+        super().__init__(problem, found)
+        conditions = self.piece.conditions
+        bound = support(condition for condition in conditions if condition.signs != ZERO)
+        leading = (self.scaled(_terms(equation)) for equation in self.piece.equations)
+        bound |= {index for terms in leading for value, powers in terms if value.constant for index in powers}
+        for index in sorted(set(self.piece.constrained) - bound):
+            self.exponents[index], self.units[index] = 0, self.ring(0)
+        self.variables = [index for index in sorted(self.units) if index < self.piece.ring.size]
+
+    def _identities(self) -> Iterable[Iterable[Term]]:
+        return map(_terms, self.piece.equations)
+
+    def _follow(self, redundant: list[Polynomial], solved: list[Polynomial], accuracy: int) -> bool:
+        return False
+
+
 def _terms(polynomial: Polynomial) -> list[Term]:
     return [(value, {i: e for i, e in enumerate(powers) if e}) for powers, value in polynomial.terms.items()]
 
@@ -247,15 +280,23 @@ def _pivots(rows: dict[Polynomial, dict[int, Polynomial]], precision: int) -> tu
     return chosen, loss
 
 
-def lift(problem: Tropical, found: ArcClass, reach: Number = 1) -> Arc | None:
-    """A real arc with the variables' orders and signs that the class has, correct beyond `reach` times its speed."""
-    with problem.work.attempt(problem.work.budget.remaining / 8):
+def lift(problem: Tropical, found: ArcClass, reach: Number = 1, *, loose: bool = False) -> Arc | None:
+    """A real arc of the piece, correct beyond `reach` times its speed. Unless `loose`, its variables follow the class."""
+    with problem.work.attempt(max(problem.work.budget.remaining / 8, min(problem.work.budget.remaining / 2, 1))):
+        found = problem.with_coefficients(found)
+        if loose and (arc := _LooseLifting(problem, found).arc(Rational(reach))) is not None:
+            return arc
         return _Lifting(problem, found).arc(Rational(reach))
     return None
 
 
 def search(
-    problem: Tropical, wishes: Sequence[str] = (), reach: Number = 1, accept: Callable[[Arc], bool] = bool
+    problem: Tropical,
+    wishes: Sequence[str] = (),
+    reach: Number = 1,
+    accept: Callable[[Arc], bool] = bool,
+    *,
+    loose: bool = False,
 ) -> Arc | None:
     """An accepted arc, None if the problem has no arc at all, or `Unsettled`. Classes with a wish are tried first."""
     failed = 0
@@ -268,7 +309,7 @@ def search(
         if not pending or failed > MAX_FAILED_CLASSES:
             break
         assert found is not None
-        arc = lift(problem, found, reach)
+        arc = lift(problem, found, reach, loose=loose)
         if arc is not None and accept(arc):
             return arc
         if not problem.refine(found):
@@ -282,7 +323,7 @@ def find_arc(piece: Piece, work: Work, reach: Number = 1) -> Arc | None:
     problem = Tropical(piece, work)
     interior = all_of(problem.without_cancelling(p) for p, signs in piece.conditions if signs != ZERO)
     try:
-        return search(problem, [interior], reach)
+        return search(problem, [interior], reach, loose=piece.has_hidden)
     except Unsettled:
         if piece.may_meet(Condition(piece.ring(0), ZERO), work):
             raise

@@ -7,7 +7,7 @@ forms depend where the earlier ones vanish, and so on. Any choice is correct; a 
 import random
 from collections.abc import Iterable, Sequence
 
-from ...exact.linear import Vector, add_multiple, combination
+from ...exact.linear import Vector, add_multiple, combination, transposed
 from ...exact.numbers import Rational
 from ...exact.real_polynomials import Polynomial, Ring
 
@@ -64,6 +64,12 @@ def inverse(rows: Sequence[Vector]) -> list[Vector]:
 
 def axes(size: int) -> list[Vector]:
     return [{index: Rational(1)} for index in range(size)]
+
+
+def essential_forms(polynomials: Sequence[Polynomial]) -> list[Polynomial]:
+    """The fewest linear forms in which some polynomials can be written."""
+    rows = (transposed((i, p.derivative(i).terms) for i in sorted(p.support)).values() for p in polynomials)
+    return [polynomials[0].ring.linear(row) for row in Span(row for each in rows for row in each).rows.values()]
 
 
 def _forms(polynomial: Polynomial) -> list[Polynomial]:

@@ -19,7 +19,7 @@ from .outlines import Outline, linear_part, outer_forms, outline, union
 from .pieces import Piece, decompose
 from .plane import flattened, plane_order
 from .projection import is_solvable
-from .regularity import is_corner, is_regular, lowest_forms
+from .regularity import has_plain_cone, is_corner, lowest_forms
 from .solver import Unsettled, Work, all_of, any_of, negated
 from .tropical import ArcClass, Tropical
 
@@ -68,10 +68,12 @@ class Directions:
         if all(failed):
             return Verdict(False, "a lowest form has the wrong sign", failed=tuple(each[0] for each in failed))
         if self.germ.has_hidden:
-            with self.work.attempt(0.4):
+            with self.work.attempt(self.work.budget.remaining / 15):
+                return self._followed(self.germ.pieces, field, vector)
+            with self.work.attempt(self.work.budget.remaining / 15):
                 if not (verdict := self._followed(self.germ.outer, field, vector)).holds:
                     return verdict
-        with self.work.attempt(self.work.budget.remaining / (8 if self.germ.has_hidden else 2)):
+        with self.work.attempt(self.work.budget.remaining / 2):
             return self._followed(self.germ.pieces, field, vector)
         return self._followed(self.germ.explicit, field, vector)
 
@@ -91,8 +93,8 @@ class Directions:
             if piece.has_hidden:
                 raise doubt
             if all(condition.holds(point, field) for condition in outer_forms(piece, self.work)):
-                if is_regular(piece, self.work):
-                    return Verdict(True, "the lowest forms hold, and are transversal, in this direction")
+                if has_plain_cone(piece, self.work):
+                    return Verdict(True, "the lowest forms hold in this direction, and are transversal beside it")
                 if len(piece.constrained) > 2:
                     raise doubt
                 if self._is_planar_tangent(piece.over(field), vector):
@@ -160,6 +162,8 @@ class Directions:
             found = problem.find(all_of(wishes))
             if found is not None and (arc := lift(problem, found := problem.with_coefficients(found))) is not None:
                 return (arc.ring.field, arc.direction), _spread(problem, found)
+            if found is not None:
+                problem.refine(found)
         return None
 
     def span(self) -> tuple[RealField, Span]:
@@ -202,7 +206,7 @@ class Directions:
         bound = union([tuple(c.mapped(ring) for c in linear_part(p) + outer_forms(p, self.work)) for p in for_all])
         with self.work.attempt(0.5):
             found = self.work.real_solution([bound, leaves], self.size, field, 0.5)
-            if found is None or (is_regular(piece, self.work) and self.holds(*found)):
+            if found is None or (has_plain_cone(piece, self.work) and self.holds(*found)):
                 return found
         problem = Tropical(piece.over(field), self.work)
         problem.normalise()

@@ -5,15 +5,18 @@ method looks for the nearest points of the other set. It shares only the factore
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, islice
+from numbers import Real
+from statistics import linear_regression
 from typing import Any
 
 import mpmath
 
 from ...answers import Undecided
 from ...budget import DEFAULT_SECONDS, Budget
+from ...errors import ModelError
 from ...exact.number_fields import approximation
 from ...exact.real_polynomials import Polynomial
 from ...models.base import Model
@@ -26,12 +29,12 @@ from .germs import germs
 from .pieces import Piece
 from .solver import STOPS, Unsettled, Work
 
-# The radii are 10 to the minus these powers.
-RADII = (4, 6, 8)
+RADII = (1e-3, 1e-6, 1e-9, 1e-12)
 # Distances are resolved down to the radius to this power, or to twice the degree of the conditions if that is more.
 LEAST_VISIBLE_ORDER = 12
 SAMPLES = 6
 STARTS = 3
+MAX_RADIUS = 0.1
 MAX_FACES = 16
 MAX_STEPS = 90
 
@@ -52,8 +55,8 @@ class Distances:
         points = [(float(mpmath.log(radius)), float(mpmath.log(gap))) for radius, gap in pairs if gap]
         if len(points) < 2:
             return math.inf
-        (x, y), (u, v) = points[-2:]
-        return round((v - y) / (u - x), 3)
+        # Higher terms still show at the largest radius.
+        return round(linear_regression(*zip(*points[len(points) > 3 :], strict=True)).slope, 3)
 
 
 @dataclass(frozen=True, repr=False)
@@ -128,7 +131,7 @@ class _Face:
         point, visible, last, stretch = list(start), self.piece.visible, None, 1
         for _ in range(MAX_STEPS):
             self.work.spend(self.cost)
-            step = self._step(point, 1 / radius)
+            step = self.step(point, 1 / radius)
             length = max(map(abs, step.values()), default=0)
             if length <= tolerance:
                 values = (function(point) for function in self.equations)
@@ -147,11 +150,12 @@ class _Face:
                 return None
         return None
 
-    def _step(self, point: Reals, freedom: Any) -> dict[int, Any]:
-        """The shortest step that solves the linearised equations, by Gram and Schmidt. Parameters move more freely."""
+    def step(self, point: Reals, freedom: Any, start: Reals | None = None) -> dict[int, Any]:
+        """The shortest step back from a start that solves the equations' linear parts at a point, by default itself."""
         rows: list[tuple[dict[int, Any], Any]] = []
         for function in self.equations:
             value, _, slopes = function(point)
+            value += sum(slope * (start[i] - point[i]) for i, slope in slopes.items()) if start else 0
             row = {i: slope * freedom if i >= self.piece.visible else slope for i, slope in slopes.items()}
             size = sum(slope * slope for slope in row.values())
             for other, target in rows:
@@ -178,11 +182,11 @@ def _faces(pieces: Sequence[Piece], context: Any, work: Work) -> list[_Face]:
 
 
 class _Sampler:
-    def __init__(self, source: Sequence[Piece], target: Sequence[Piece], work: Work) -> None:
+    def __init__(self, source: Sequence[Piece], target: Sequence[Piece], least: float, work: Work) -> None:
         degree = max((p.degree for piece in (*source, *target) for p, _ in piece.system), default=1)
         self.depth = max(LEAST_VISIBLE_ORDER, 2 * degree)
         self.context = mpmath.mp.clone()
-        self.context.dps = RADII[-1] * (self.depth + 2) * 3 // 2
+        self.context.dps = int(-math.log10(least) * (self.depth + 2) * 1.5) + 20
         self.work = work
         self.size, self.total = source[0].visible, source[0].ring.size
         self.sources, self.targets = (_faces(pieces, self.context, work) for pieces in (source, target))
@@ -225,35 +229,46 @@ class _Sampler:
                 if (near := face.settle(start, radius, tolerance)) is not None:
                     if trial:
                         near = self._slid(face, near, point, radius, tolerance)
-                    best = min(best, self._norm([p - q for p, q in zip(point, near, strict=True)]))
+                    best = min(best, self._gap(point, near))
                 if best <= max(enough, radius**self.depth):
                     return best
         return best
 
     def _slid(self, face: _Face, near: Reals, point: Reals, radius: Any, tolerance: Any) -> Reals:
-        """A point of the face, moved along it for as long as that halves its distance to another."""
-        for _ in range(self.depth * 2):
-            gap = [q - p for p, q in zip(point[: self.size], near, strict=False)]
-            start = [p + change / 1000 for p, change in zip(point, gap, strict=False)] + near[self.size :]
-            closer = face.settle(start, radius, tolerance)
-            if closer is None or self._norm([p - q for p, q in zip(point, closer, strict=True)]) > self._norm(gap) / 2:
+        """A point of the face, moved along it for as long as that brings it closer to another."""
+        for _ in range(4 * self.depth):
+            start = point[: self.size] + near[self.size :]
+            step = face.step(near, 1 / radius, start)
+            projected = [value - step.get(index, 0) for index, value in enumerate(start)]
+            shrunk = ([p + (q - p) / scale for p, q in zip(start, near, strict=True)] for scale in (1000, 8))
+            settled = filter(None, (face.settle(guess, radius, tolerance) for guess in (projected, *shrunk)))
+            closer = next((each for each in settled if self._gap(point, each) < 0.8 * self._gap(point, near)), None)
+            if closer is None:
                 break
             near = closer
         return near
 
+    def _gap(self, first: Reals, second: Reals) -> Any:
+        return self._norm([p - q for p, q in zip(first, second, strict=True)])
 
-def one_sided_estimate(a: Model, b: Model, point: Point, work: Work) -> Distances:
+
+def one_sided_estimate(a: Model, b: Model, point: Point, work: Work, radii: Sequence[float] = RADII) -> Distances:
     target, source = germs([b, a], point, work)
     if not source.pieces:
         raise Unsettled("the first model has no point near the given one")
-    sampler = _Sampler(source.explicit, target.explicit, work)
-    radii = tuple(sampler.context.mpf(10) ** -power for power in RADII)
-    distances = tuple(sampler.farthest(radius) for radius in radii)
+    sampler = _Sampler(source.explicit, target.explicit, min(radii), work)
+    distances = tuple(sampler.farthest(sampler.context.mpf(radius)) for radius in radii)
     return Distances(tuple(map(mpmath.mpf, radii)), tuple(map(mpmath.mpf, distances)))
 
 
 def estimate_order(
-    a: Model, b: Model, at: Any = None, *, seed: int = 0, budget: float = DEFAULT_SECONDS
+    a: Model,
+    b: Model,
+    at: Any = None,
+    *,
+    radii: Sequence[float] = RADII,
+    seed: int = 0,
+    budget: float = DEFAULT_SECONDS,
 ) -> OrderEstimate | Undecided:
     """A numerical estimate of `compare(a, b, at).order`, from distances at shrinking radii. It proves nothing.
 
@@ -266,12 +281,16 @@ def estimate_order(
     """
     from ..membership import locate
 
+    if not isinstance(radii, Iterable) or not all(isinstance(r, Real) and 0 < r <= MAX_RADIUS for r in radii):
+        raise ModelError(f"radii is a list of numbers above 0 and at most {MAX_RADIUS}, not {radii!r:.80}.")
+    if len(radii := sorted(set(map(float, radii)), reverse=True)) < 2:
+        raise ModelError("An exponent needs at least two different radii.")
     a, b = in_one_space(a, b)
     point, doubt = locate(at, a, b, seed=seed)
     if isinstance(doubt, Undecided):
         return doubt
     work = Work(Budget(budget), seed)
     try:
-        return OrderEstimate(one_sided_estimate(a, b, point, work), one_sided_estimate(b, a, point, work))
+        return OrderEstimate(one_sided_estimate(a, b, point, work, radii), one_sided_estimate(b, a, point, work, radii))
     except STOPS as error:
         return Undecided(str(error))

@@ -16,13 +16,15 @@ from ...models.spaces import Point
 from .arcs import Arc
 from .conditions import NOT_ZERO, ZERO, System, support
 from .coordinates import fitted_forms, inverse
-from .pieces import Piece, decompose, maximal, sign_near_origin
+from .pieces import Piece, decompose, enclosing, maximal, sign_near_origin
 from .projection import project
 from .reading import Frame, hidden_count
 from .regularity import realised, touches
 from .solver import Unsettled, Work
 
 MAX_EXPLICIT_SYSTEMS = 60
+FEW_HIDDEN = 2
+FEW_SYSTEMS = 10
 
 
 class View:
@@ -92,8 +94,15 @@ class Germ:
 
     @cached_property
     def pieces(self) -> list[Piece]:
-        """Pieces whose union is the set. They may have hidden variables."""
+        """Pieces whose union is the set. They keep its hidden variables, unless those are few and easily removed."""
+        if 0 < len(self._hidden(self.systems)) <= FEW_HIDDEN:
+            with self.work.attempt(0.25):
+                if not self._hidden(projected := self._projected(FEW_SYSTEMS)):
+                    return self._decomposed(projected)
         return self._decomposed(self.systems)
+
+    def _hidden(self, systems: Sequence[System]) -> set[int]:
+        return {index for system in systems for index in support(system) if index >= self.view.size}
 
     @property
     def has_hidden(self) -> bool:
@@ -104,17 +113,17 @@ class Germ:
         """Pieces whose union is the set, with real equations, and without hidden variables where that was achieved."""
         if self.has_hidden:
             with self.work.attempt(self.work.budget.remaining / 10):
-                return realised(self._decomposed(self._projected()), self.work)
+                return realised(self._decomposed(self._projected(MAX_EXPLICIT_SYSTEMS)), self.work)
         return realised(self.pieces, self.work)
 
-    def _projected(self) -> list[System]:
+    def _projected(self, most: int) -> list[System]:
         size, found = self.view.size, []
         fixed_sign = partial(sign_near_origin, visible=size)
         for system in (part for whole in self.systems for part in project(whole, size, fixed_sign, self.work)):
-            if max(support(system), default=0) >= size or len(found) > MAX_EXPLICIT_SYSTEMS:
+            if len(found) >= most:
                 raise Unsettled("the parameters were not eliminated")
-            found.append(self._without_truisms(system))
-        return found
+            found.append(system)
+        return list(map(self._without_truisms, found))
 
     def _without_truisms(self, system: System) -> System:
         for condition in sorted((c for c in system if c.signs not in (ZERO, NOT_ZERO)), key=lambda c: -len(c[0])):
@@ -127,10 +136,11 @@ class Germ:
     @cached_property
     def outer(self) -> list[Piece]:
         """Pieces without hidden variables whose union holds the set."""
-        if self.has_hidden and self._stated:
-            return self._decomposed(self._stated)
+        if not self.has_hidden:
+            return self.pieces
         size = self.view.size
-        return self._decomposed([tuple(c for c in p.system if max(c[0].support) < size) for p in self.pieces])
+        visible = (tuple(c for c in piece.system if max(c.polynomial.support) < size) for piece in self.pieces)
+        return [p for system in self._stated or visible for p in enclosing(system, self.view.ring, size, self.work)]
 
     def require_point(self) -> None:
         """Refuse a point that only seems to be in the closure of the set."""
@@ -146,8 +156,8 @@ class Germ:
     def __and__(self, other: "Germ") -> "Germ":
         """The intersection, for germs whose hidden variables are distinct."""
         systems = [first + second for first in self.systems for second in other.systems]
-        stated = [a + b for a in self._stated or self.systems for b in other._stated or other.systems]
-        return Germ(self.view, systems, self.work, stated if self._stated or other._stated else ())
+        stated = [first.system + second.system for first in self.outer for second in other.outer]
+        return Germ(self.view, systems, self.work, stated)
 
 
 def germs(models: Sequence[Model | LiftedCone], point: Point, work: Work) -> list[Germ]:

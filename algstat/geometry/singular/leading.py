@@ -12,6 +12,7 @@ from ...exact.real_polynomials import Polynomial, Ring
 from .solver import Unsettled, Work, formula
 
 GUESSES = 10
+MAX_SMALL_SYSTEM = 7
 
 Solution = tuple[RealField, list[Number]]
 
@@ -28,8 +29,11 @@ class LeadingSystem:
     def _reduced(self) -> list[Polynomial]:
         """The equations, each divided by the others where that shortens it."""
         found = list(self.equations)
-        for first, second in [*permutations(range(len(found)), 2)] * 2:
-            if found[second] and len(rest := found[first] % found[second]) < len(found[first]):
+        for first, second in [*permutations(range(len(found)), 2)] * (2 if len(found) <= MAX_SMALL_SYSTEM else 0):
+            shared = found[first].support & found[second].support
+            if 2 * len(shared) > len(found[second].support) > 0 and len(rest := found[first] % found[second]) < len(
+                found[first]
+            ):
                 found[first] = rest
         return found
 
@@ -57,13 +61,15 @@ class LeadingSystem:
 
     def solution(self, work: Work) -> Solution:
         ring = self.equations[0].ring
-        found = self._guessed(work, GUESSES) or work.real_solution(self._assertions(), ring.size, ring.field, 0.03)
+        found = self._guessed(work, GUESSES) or work.real_solution(self._assertions(), ring.size, ring.field, 0.5)
         if found is None:
             raise Unsettled("a class of arcs has no real leading coefficients")
         return found
 
     def _guessed(self, work: Work, tries: int) -> Solution | None:
         """A solution from random values for most unknowns. It is quicker than z3's, and more often generic."""
+        if len(self.equations) > MAX_SMALL_SYSTEM:
+            tries = int(len(self.equations) < len(self.signs))
         return next(filter(None, (self._guess(work, 2 + trial) for trial in range(tries))), None)
 
     def _guess(self, work: Work, most: int) -> Solution | None:

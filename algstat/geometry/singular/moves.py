@@ -41,8 +41,7 @@ def hinges(piece: Piece) -> list[Polynomial]:
     suspects = (*given, *(p.initial() for p in given), *(each for p in given for each in _derivatives(p)))
     factors = (factor for suspect in suspects if suspect and not suspect.constant for factor, _ in suspect.factors[1])
     smooth = (factor for factor in factors if not factor.constant and factor not in piece.equations and _solved(factor))
-    variables = (piece.ring.variables[index] for index in piece.constrained)
-    return list(islice(dict.fromkeys(chain(variables, smooth)), len(piece.constrained) + MAX_HINGES))
+    return list(islice(dict.fromkeys(chain(piece.variables, smooth)), len(piece.constrained) + MAX_HINGES))
 
 
 def _solved(polynomial: Polynomial) -> Graph | None:
@@ -63,12 +62,11 @@ class Target:
         self._turned: set[object] = set()
         # The graphs are Lipschitz: a point is as far from them as their equations say, and may then move along them.
         self._on_graphs = self._short([graph.equation for graph in piece.graphs])
-        variables = [piece.ring.variables[index] for index in piece.constrained]
         with problem.work.attempt(0.5):
             if touches(piece, problem.work):
-                self._forbid(self._short(variables))
+                self._forbid(self._short(piece.variables))
         if is_regular(piece, problem.work):
-            self._forbid(self._by_values(problem.largest([problem.size(variable) for variable in variables])))
+            self._forbid(self._by_values(problem.largest([problem.size(variable) for variable in piece.variables])))
         else:
             self.hinges = hinges(piece)
             self._short(self.hinges)

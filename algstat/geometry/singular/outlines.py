@@ -15,11 +15,21 @@ from .conditions import ANY, NEGATIVE, POSITIVE, ZERO, Condition, Signs, System,
 from .coordinates import Span
 from .orders import is_tangent
 from .pieces import Piece, decompose
-from .regularity import closed_conditions, initial_forms, irregularity, is_regular, lowest_forms, touches
+from .regularity import (
+    closed_conditions,
+    has_plain_cone,
+    initial_forms,
+    irregularity,
+    is_regular,
+    lowest_forms,
+    touches,
+)
 from .solver import Unsettled, Work, all_of, any_of, negated
 from .tropical import Tropical
 
 MAX_CELLS = 130
+# The most variables and equations, together, of a piece that is cut into cells.
+MAX_CUT_VARIABLES = 7
 
 Cell = tuple[int, ...]
 # Whether a direction is in the cone of the piece.
@@ -69,8 +79,10 @@ def outline(piece: Piece, near: Sequence[Piece], oracle: Oracle, work: Work) -> 
     with work.attempt(work.budget.remaining / 6):
         if not touches(piece, work):
             return Outline([], [])
-        if is_cone or is_regular(piece, work):
+        if is_cone or has_plain_cone(piece, work):
             return Outline([whole], [whole])
+        if len(piece.constrained) > MAX_CUT_VARIABLES - len(piece.equations):
+            raise Unsettled("the directions fall into too many cells")
         cutting = _Cutting(piece, near, oracle, work)
         verdicts = dict(cutting.verdicts())
         inner = [whole + each for each in cutting.cover({c: v is True for c, v in verdicts.items()})]
@@ -89,7 +101,7 @@ class _Cutting:
         self.oracle = oracle
         self.work = work
         self.base = outer_forms(piece, work)
-        self.variables = [piece.ring.variables[index] for index in piece.constrained]
+        self.variables = piece.variables
         forms = [form for form, _ in self.base]
         for polynomial, _ in piece.conditions:
             # Where a lowest form vanishes twice, the next form decides.
@@ -125,7 +137,7 @@ class _Cutting:
 
     def _verdict(self, cell: Cell, field: RealField, sample: list[Number]) -> bool | None:
         piece, work, system = self.piece, self.work, self.system(cell)
-        failure, size = irregularity(piece)
+        failure, size = irregularity(piece, piece.variables)
         with work.attempt(0.1):
             if not work.is_satisfiable([conjunction(system), *failure], size, piece.ring.field, 0.6):
                 return True

@@ -76,6 +76,10 @@ class Piece:
         return sorted(index for index in support(self.conditions) if index < self.visible)
 
     @property
+    def variables(self) -> list[Polynomial]:
+        return [self.ring.variables[index] for index in self.constrained]
+
+    @property
     def has_hidden(self) -> bool:
         return len(support(self.conditions)) > len(self.constrained)
 
@@ -139,6 +143,11 @@ def decompose(system: Iterable[Condition], ring: Ring, visible: int, work: Work)
     return maximal(_split(tuple(system), ring, visible, (), work))
 
 
+def enclosing(system: System, ring: Ring, visible: int, work: Work) -> list[Piece]:
+    """At most one piece that holds the set: it forgets the conditions that split into cases."""
+    return list(_split(system, ring, visible, (), work, is_exact=False))
+
+
 def maximal(pieces: Iterable[Piece]) -> list[Piece]:
     """The pieces without those that plainly lie in another."""
     kept: list[Piece] = []
@@ -161,7 +170,9 @@ def _best_graph(equations: Sequence[Polynomial], visible: int) -> Graph | None:
     return min(graphs, key=lambda g: (len(g.denominator), len(g.numerator), -g.index), default=None)
 
 
-def _split(system: System, ring: Ring, visible: int, graphs: tuple[Graph, ...], work: Work) -> Iterator[Piece]:
+def _split(
+    system: System, ring: Ring, visible: int, graphs: tuple[Graph, ...], work: Work, *, is_exact: bool = True
+) -> Iterator[Piece]:
     fixed_sign = partial(sign_near_origin, visible=visible)
     while True:
         work.spend(2e-4 + sum(3e-5 + 1e-5 * len(polynomial) for polynomial, _ in system))
@@ -173,6 +184,9 @@ def _split(system: System, ring: Ring, visible: int, graphs: tuple[Graph, ...], 
             break
         system = tuple(condition.mapped(graph.restricted) for condition in settled + splitting)
         graphs += (graph,) * (graph.index < visible)
+    if not is_exact:
+        yield Piece(ring, visible, settled, graphs)
+        return
     if splitting:
         for branch in branches(splitting, fixed_sign):
             if _may_hold(branch[: len(branch) - len(splitting) + 1], visible, work):

@@ -17,7 +17,7 @@ from .cones import AlgebraicCone, Cone, directions_of
 from .dimensions import model_dimension
 from .directions import Directions
 from .estimates import one_sided_estimate
-from .germs import Germ, germs
+from .germs import FEW_HIDDEN, Germ, germs
 from .orders import Bounds, order_between
 from .overlaps import find_overlap
 from .plane import flattened
@@ -75,7 +75,7 @@ def one_sided_order(
 
 
 def _tighten(a: Model, b: Model, point: Point, bounds: Bounds, work: Work) -> Evidence | None:
-    if hidden_count(a) or hidden_count(b):
+    if hidden_count(a) + hidden_count(b) > FEW_HIDDEN or a.lifted_cone(point) or b.lifted_cone(point):
         with work.attempt(work.budget.remaining / 4):
             if _has_own_direction(*directions_of([a, b], point, work)):
                 bounds.upper = bounds.lower

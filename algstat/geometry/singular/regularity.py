@@ -1,13 +1,13 @@
 """Which pieces are as simple as their lowest forms, and the equations that real points satisfy beyond the given ones."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ...exact.number_fields import sign
 from ...exact.numbers import Rational
 from ...exact.real_polynomials import Ideal, Polynomial, Ring
 from .arcs import Arc, find_arc, search
 from .conditions import NOT_ZERO, POSITIVE, ZERO, Condition, System, conjunction
-from .coordinates import Span
+from .coordinates import Span, essential_forms
 from .pieces import Piece, maximal
 from .solver import Work, all_of, any_of, formula, negated, total
 from .tropical import Tropical
@@ -36,11 +36,11 @@ def initial_forms(equations: Sequence[Polynomial], ring: Ring, work: Work) -> li
     return Ideal((g.at([*ring.variables, 1], ring).initial() for g in basis), ring, work.budget).basis
 
 
-def irregularity(piece: Piece) -> tuple[list[str], int]:
+def irregularity(piece: Piece, moving: Iterable[Polynomial]) -> tuple[list[str], int]:
     """Conditions for the lowest forms to fail Mangasarian and Fromovitz's test at a direction, and how many unknowns."""
     forms, size = lowest_forms(closed_conditions(piece)), piece.ring.size
     weights = [f"x{size + place}" for place in range(len(forms))]
-    found = [conjunction(forms), any_of(f"(distinct x{index} 0.0)" for index in piece.constrained)]
+    found = [conjunction(forms), any_of(Condition(form, NOT_ZERO).formula for form in moving)]
     if len(forms) == 1:
         weights = ["1.0"]
         found.append(Condition(forms[0].polynomial, ZERO).formula)
@@ -71,9 +71,22 @@ def is_regular(piece: Piece, work: Work) -> bool:
         work.known["regular", piece] = is_corner(piece)
         if not piece.has_hidden and not is_corner(piece):
             with work.attempt(0.4):
-                failure, size = irregularity(piece)
+                failure, size = irregularity(piece, piece.variables)
                 work.known["regular", piece] = not work.is_satisfiable(failure, size, piece.ring.field, 0.6)
     return bool(work.known["regular", piece])
+
+
+def has_plain_cone(piece: Piece, work: Work) -> bool:
+    """Whether the cone is proved to be that of the lowest forms: every direction there is a limit of transversal ones."""
+    if ("plain", piece) not in work.known:
+        work.known["plain", piece] = is_regular(piece, work)
+        moving = essential_forms([form for form, _ in lowest_forms(closed_conditions(piece))])
+        if not work.known["plain", piece] and not piece.has_hidden and len(moving) < len(piece.constrained):
+            with work.attempt(0.4):
+                (failure, size), field = irregularity(piece, moving), piece.ring.field
+                has_points = work.is_satisfiable(failure[:2], size, field, 0.3)
+                work.known["plain", piece] = has_points and not work.is_satisfiable(failure, size, field, 0.6)
+    return bool(work.known["plain", piece])
 
 
 def touches(piece: Piece, work: Work) -> bool:
@@ -123,7 +136,7 @@ def _touching_zeros(piece: Piece, work: Work) -> list[Polynomial]:
 def _forced_zeros(piece: Piece, work: Work) -> list[Polynomial]:
     """A variable, weak inequality or derivative that vanishes on all real points of the piece, but not by algebra."""
     suspects = [
-        *(piece.ring.variables[index] for index in piece.constrained),
+        *piece.variables,
         *(polynomial for polynomial, signs in piece.conditions if ZERO < signs),
         *(equation.derivative(i) for equation in piece.equations if equation.order > 1 for i in equation.support),
     ]

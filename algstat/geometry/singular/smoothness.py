@@ -105,7 +105,7 @@ def smoothness(germ: Germ, cone: Directions) -> Answer:
         with work.attempt(work.budget.remaining / 5):
             if not any(_leaves(piece, [manifold], work) for piece in pieces):
                 if _leaves(manifold, pieces, work):
-                    return _answer(False, "the set has a boundary at the point")
+                    return _answer(False, "the set has an interior in a manifold, but does not fill it near the point")
                 return _answer(True, "near the point the set is that of smooth equations alone")
     if not (linear := linearity(cone)):
         return Answer(False, Evidence("the tangent cone is not a linear space"), linear.witness)

@@ -12,8 +12,6 @@ from itertools import combinations
 from math import lcm
 from typing import NamedTuple
 
-import networkx as nx
-
 from ...exact.number_fields import RealField, sign
 from ...exact.numbers import Number, Rational
 from ...exact.real_polynomials import Exponents, Polynomial, Ring
@@ -24,6 +22,8 @@ from .solver import Work, all_of, any_of, negated, total
 
 MAX_REDUCTIONS = 60
 SIMPLE_DENOMINATOR = 6
+# The work that z3 may spend on the leading coefficients of one class.
+LEADING_SECONDS = 0.6
 
 # A coefficient, and the powers of some of the functions.
 Term = tuple[Number, dict[int, int]]
@@ -248,9 +248,16 @@ class Tropical:
 
         return [identity for identity in live if not is_free(identity)]
 
-    def _groups(self, found: ArcClass) -> Iterator[list[int]]:
-        links = nx.Graph((-1 - k, index) for k in self.binding(found) for index in self._used(found, [k]))
-        return (sorted(-1 - node for node in group if node < 0) for group in nx.connected_components(links))
+    def _groups(self, found: ArcClass) -> list[list[int]]:
+        """The binding identities, in groups that share no function."""
+        groups: list[tuple[set[int], list[int]]] = []
+        for identity in self.binding(found):
+            used, members = set(self._used(found, [identity])), [identity]
+            for group in [group for group in groups if group[0] & used]:
+                groups.remove(group)
+                used, members = used | group[0], members + group[1]
+            groups.append((used, members))
+        return [sorted(members) for _, members in groups]
 
     def _system(self, found: ArcClass, identities: Sequence[int], signed: Container[int]) -> LeadingSystem:
         used = self._used(found, identities)
@@ -272,7 +279,9 @@ class Tropical:
         """False if the leading coefficients cannot be real. The reason is then learnt, in as general a form as found."""
         for identities in self._groups(found):
             signed = self._used(found, identities)
-            if self._is_solvable(found, identities, signed, 0.03):
+            if self._is_solvable(
+                found, identities, signed, min(0.4, LEADING_SECONDS / (self.work.budget.remaining + 1e-9))
+            ):
                 continue
             for identity in identities[::-1]:
                 fewer = [other for other in identities if other != identity]

@@ -1,6 +1,5 @@
 """A limit on work, counted so that the same call gives the same answer twice."""
 
-import math
 from numbers import Real
 
 from .errors import AlgstatError, ModelError
@@ -14,11 +13,15 @@ class OutOfBudget(AlgstatError):
     """The work allowed has been spent. Questions that can be `Undecided` return that instead."""
 
 
+def _is_positive(seconds: object) -> bool:
+    return isinstance(seconds, Real) and float(seconds) > 0
+
+
 class Budget:
     """Work in nominal seconds. Each step charges an estimate of its cost; no clock is read."""
 
     def __init__(self, seconds: float = DEFAULT_SECONDS) -> None:
-        if not isinstance(seconds, Real) or math.isnan(seconds) or seconds <= 0:
+        if not _is_positive(seconds):
             raise ModelError(f"budget must be a positive number of seconds of work, not {seconds!r}.")
         self.seconds = float(seconds)
         self.spent = 0.0

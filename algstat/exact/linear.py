@@ -56,7 +56,7 @@ def _blocks(rows: Sequence[Vector]) -> Iterable[tuple[list[Vector], set[Any]]]:
     rows_in = transposed(enumerate(rows))
     unseen = {index for index, row in enumerate(rows) if row}
     while unseen:
-        block, columns = [unseen.pop()], set()
+        block, columns = [unseen.pop()], set[Any]()
         for index in block:
             for column in rows[index].keys() - columns:
                 columns.add(column)

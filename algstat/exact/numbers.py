@@ -111,11 +111,11 @@ def to_exact(value: object) -> Number:
         return to_exact(Fraction(value) if isinstance(value, Decimal) else _from_float(shortest))
     if isinstance(value, sympy.Expr) and value.is_number:
         # A multiple of one root is as simple as it gets, and expanding it would try to factor the radicand.
-        value = sympy.expand(value) if value.has(sympy.Add) else value
-        if value.is_Number and value.is_finite:
-            return to_exact(value)
-        if value.is_real and value.is_algebraic:
-            return value
+        number = sympy.expand(value) if value.has(sympy.Add) else value
+        if number.is_Number and number.is_finite:
+            return to_exact(number)
+        if number.is_real and number.is_algebraic:
+            return number
         raise PointError(f"{value} is not a real algebraic number, so exact work cannot use it.")
     raise PointError(f"{value!r} is not a number. Use an int, a float, a Fraction or a SymPy number.")
 

@@ -98,10 +98,8 @@ def common_denominator_form(curve: Sequence[Series], weights: Sequence[Number]) 
     `weights` should be random: the denominator is read from that combination of the series.
     """
     ring = curve[0].ring
-    previous, remainder = (
-        ring.field.polynomial([0] * ring.precision + [1]),
-        sum(series * weight for series, weight in zip(curve, weights, strict=True)).polynomial,
-    )
+    mixed = sum((series * weight for series, weight in zip(curve, weights, strict=True)), ring([]))
+    previous, remainder = ring.field.polynomial([0] * ring.precision + [1]), mixed.polynomial
     previous_denominator, denominator = ring.field.polynomial([]), ring.field.polynomial([1])
     while remainder.degree() >= ring.precision // 2:
         quotient, rest = divmod(previous, remainder)

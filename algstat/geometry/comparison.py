@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -16,15 +15,15 @@ from ..models.embedded import in_one_space
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment
 from . import explanation, singular
-from .contact import Contact, Search
+from .contact import Contact
 from .discrepancy import discrepancy
 from .manifolds import Manifold, Meeting, meet, smooth_germ
 from .membership import locate
+from .orders import Finding, Order, given_smoothness, least, one_sided_order
 from .tangents import cone_at, smoothness_at
 from .witness import find_witness
 from .work import Work, check_options
 
-Order = int | Fraction | float | Undecided
 Polynomials = dict[sympy.Symbol, sympy.Expr]
 
 
@@ -79,50 +78,22 @@ class Comparison(Displayed):
         return None if isinstance(found, Undecided) else found
 
     @cached_property
-    def _orders(self) -> tuple[tuple[Order, Evidence | None], ...]:
-        forward = self._order(0)
+    def _orders(self) -> tuple[Finding, Finding]:
+        forward = self._order(1)
         order = forward[0]
         # Two manifolds of one dimension that touch are graphs over one tangent space, so the distance is symmetric.
         touch = isinstance(order, int) and order > 1 and self._manifolds is not None
-        return forward, forward if touch and len({m.dimension for m in self._manifolds or ()}) == 1 else self._order(1)
+        return forward, forward if touch and len({m.dimension for m in self._manifolds or ()}) == 1 else self._order(-1)
 
-    def _order(self, side: int) -> tuple[Order, Evidence | None]:
-        found = self._ask(f"order {side}", lambda work: self._order_from(side, work))
-        return (found, None) if isinstance(found, Undecided) else found
-
-    def _order_from(self, side: int, work: Work) -> tuple[Order, Evidence | None]:
-        """The order of the distance from one model to the other."""
-        models, point = (self.a, self.b), self.point
-        source, target = models[side], models[1 - side]
-        if included := target.includes(source):
-            return math.inf, included.evidence
-        axes = (
-            [model.tangent_coordinates(point, point.space) for model in (source, target)]
-            if point.is_rational
-            else [None]
+    def _order(self, turn: int) -> Finding:
+        source, target = (self.a, self.b)[::turn]
+        found = self._ask(
+            f"order {turn}",
+            lambda work: one_sided_order(
+                source, target, self.point, lambda: self._manifolds and self._manifolds[::turn], work
+            ),
         )
-        if None not in axes and not axes[0] <= axes[1]:  # type: ignore[operator]
-            return 1, Evidence("one tangent space has a coordinate axis that the other lacks")
-        if self._manifolds is None:
-            return singular.one_sided_order(source, target, point, work.budget, work.seed)
-        own, other = self._manifolds[side], self._manifolds[1 - side]
-        if own.dimension > other.dimension:
-            found: Contact | Undecided = Contact(1, Evidence("one model has the larger dimension"))
-        else:
-            found = Search(own.germ(work), other.equations_on(own), work, is_finite=included is not None).run()
-        if isinstance(found, Undecided):
-            if included is not None:
-                return found, None
-            order, evidence = singular.one_sided_order(source, target, point, work.budget, work.seed)
-            return (
-                Undecided(found.reason, found.lower, order.upper, order.estimate)
-                if isinstance(order, Undecided)
-                else order
-            ), evidence
-        return found.order, self._given_smoothness(found.evidence)
-
-    def _given_smoothness(self, evidence: Evidence) -> Evidence:
-        return Evidence.joined([evidence, *(m.evidence for m in self._manifolds or () if not m.evidence.is_proof)])
+        return (found, None) if isinstance(found, Undecided) else found
 
     @property
     def one_sided(self) -> tuple[Order, Order]:
@@ -132,17 +103,7 @@ class Comparison(Displayed):
     @property
     def order(self) -> Order:
         """The largest c for which the models are c-near-equivalent: within O(ε^c) of each other in an ε-ball."""
-        known = [order for order in self.one_sided if not isinstance(order, Undecided)]
-        open_ended = [order for order in self.one_sided if isinstance(order, Undecided)]
-        lower = min((order.lower or 1 for order in open_ended), default=math.inf)
-        if known and min(known) <= lower:
-            return min(known)
-        uppers = [*known, *(order.upper for order in open_ended if order.upper is not None)]
-        estimates = [order.estimate for order in open_ended if order.estimate is not None]
-        upper = min(uppers, default=math.inf)
-        return Undecided(
-            open_ended[0].reason, lower, None if upper == math.inf else upper, min(estimates, key=float, default=None)
-        )
+        return least(self.one_sided)
 
     @cached_property
     def _meeting(self) -> Meeting | Undecided:
@@ -165,9 +126,9 @@ class Comparison(Displayed):
         if self._manifolds is not None and isinstance(self._meeting, Meeting):
             contact = self._meeting.contact
             if contact.order == math.inf:
-                return Answer(False, self._given_smoothness(contact.evidence))
+                return Answer(False, given_smoothness(contact.evidence, self._manifolds))
             method = f"along a direction tangent to both, the models part at order {contact.order}"
-            return Answer(True, self._given_smoothness(Evidence(method, contact.evidence.error_bound)))
+            return Answer(True, given_smoothness(Evidence(method, contact.evidence.error_bound), self._manifolds))
         found = self._ask(
             "real overlap", lambda work: singular.overlap(self.a, self.b, self.point, work.budget, work.seed)
         )

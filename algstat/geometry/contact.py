@@ -100,7 +100,7 @@ class Search:
             evidence = self._on_rational_curve() or self._past_bezout()
         except NoSquareRoot:
             return None
-        return evidence and Contact(math.inf, evidence)
+        return Contact(math.inf, evidence) if evidence else None
 
     def _values(self, parameters: Sequence[Number]) -> list[Number]:
         return [*self.germ.selected_at(parameters), *self.equations(self.germ.locus.chart(parameters))]

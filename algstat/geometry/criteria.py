@@ -95,8 +95,8 @@ class _Check:
         return compare(first, second, self.point, **self.options)
 
     def spaces(self, models: Iterable[Model]) -> list[TangentSpace] | Undecided:
-        spaces = [model.tangent_space(self.point, **self.options) for model in models]
-        return next((s for s in spaces if isinstance(s, Undecided)), spaces)  # type: ignore[arg-type]
+        spaces: list[Any] = [model.tangent_space(self.point, **self.options) for model in models]
+        return next((s for s in spaces if isinstance(s, Undecided)), spaces)
 
     def span(self, spaces: Iterable[TangentSpace]) -> int:
         return TangentSpace.spanned_by(self.point, (vector for space in spaces for vector in space.basis)).dimension

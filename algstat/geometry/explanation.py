@@ -35,7 +35,7 @@ class Explanation(Displayed, str):
         text.parts = parts
         return text
 
-    def __getnewargs__(self) -> tuple[Any, ...]:  # type: ignore[override]
+    def __getnewargs__(self) -> tuple[Any, ...]:
         return (self.parts,)
 
     def fragments(self, brief: bool) -> tuple[Fragment, ...]:

@@ -72,8 +72,8 @@ class _Forms:
             pass
         doubled = {key: self.along(slopes | {key: 2 * slopes[key]}, self.germ) for key in keys}
         keys = [key for key in keys if doubled[key] != expected]
-        if (forms := self._monomials(keys, expected, doubled)) is not None and fits(keys, forms):
-            return keys, forms
+        if (monomials := self._monomials(keys, expected, doubled)) and fits(keys, monomials):
+            return keys, monomials
         cap = 1
         while not fits(keys, forms := self.expanded(keys, cap, budget)) and cap < self.order:
             cap = min(2 * cap, self.order)

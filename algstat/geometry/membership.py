@@ -42,7 +42,7 @@ def membership(model: Model, point: Point, budget: Budget, *, boundary: bool) ->
         decisive = isinstance(model, Union)
         settled = [answer for answer in answers if isinstance(answer, Answer)]
         open_ended = [answer for answer in answers if isinstance(answer, Undecided)]
-        return next((answer for answer in settled if answer.holds == decisive), (open_ended + settled)[0])  # type: ignore[operator]
+        return next((answer for answer in settled if answer.holds == decisive), (open_ended + settled)[0])
     if isinstance(model, Embedded):
         return membership(model.inner, model.inner_point(point), budget, boundary=boundary)
     if reason := _exact_violation(model, point, boundary) if point.is_exact else _rounded_violation(model, point):

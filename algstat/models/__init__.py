@@ -6,7 +6,7 @@ from .constraints import Constraint, Constraints
 from .families import discrete, gaussian
 from .functions import probability, regression
 from .interactions import design_matrix
-from .loglinear import loglinear
+from .loglinear_reading import loglinear
 from .parametric import parametric
 from .semialgebraic import semialgebraic
 from .spaces import Point

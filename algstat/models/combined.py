@@ -94,13 +94,13 @@ class Intersection(Combination):
 
     @property
     def chart(self) -> Chart | None:
-        return self.equivalent and self.equivalent.chart
+        return self.equivalent.chart if self.equivalent else None
 
     def patch(self, point: Point) -> Patch | None:
-        return self.equivalent and self.equivalent.patch(point)
+        return self.equivalent.patch(point) if self.equivalent else None
 
     def known_dimension(self) -> int | None:
-        return self.equivalent and self.equivalent.known_dimension()
+        return self.equivalent.known_dimension() if self.equivalent else None
 
 
 class Union(Combination):

@@ -43,7 +43,7 @@ class EdgeChart(Chart):
         self.order = [node for part in graph.chain_components() for node in part] if markov else None
 
     @cached_property
-    def parameters(self) -> tuple[str, ...]:  # type: ignore[override]
+    def parameters(self) -> tuple[str, ...]:
         return tuple(map(str, self.graph.edges))
 
     def draw(self, rng: random.Random) -> list[Number]:

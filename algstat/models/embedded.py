@@ -115,7 +115,7 @@ class Embedded(Model):
         return self.inner.inequalities()
 
     @cached_property
-    def chart(self) -> Chart | None:  # type: ignore[override]
+    def chart(self) -> Chart | None:
         chart = self.inner.chart
         if chart is None or not self.is_polynomial:
             return None

@@ -35,7 +35,7 @@ class GaussianEdgeModel(IndependenceModel):
         return EdgeChart(self.graph, self.markov, diagonal, standardised=self.markov is None)
 
     @cached_property
-    def chart(self) -> EdgeChart:  # type: ignore[override]
+    def chart(self) -> EdgeChart:
         return self._chart(None)
 
     def parameters_of(self, state: State) -> list[Number]:

@@ -64,14 +64,14 @@ def constraints_of(space: Space, statement: Independence) -> Iterator[Constraint
                 partial(_minor, pair),
                 terms=terms,
                 compact=partial(_determinant, pair),
-                multiple_of=partial_correlation(*pair.left, *pair.right, given) if given else None,
+                multiple_of=partial_correlation(pair.left[0], pair.right[0], given) if given else None,
             )
 
 
 def _in_order(space: Any, statement: Independence) -> Independence:
     place = space.position.__getitem__
     left, right, given = (sorted(side, key=place) for side in (statement.left, statement.right, statement.given))
-    return Independence(*sorted((left, right), key=lambda side: place(side[0])), given)
+    return Independence(left, right, given) if place(left[0]) < place(right[0]) else Independence(right, left, given)
 
 
 def _in_margins(space: TableSpace, statement: Independence) -> Math:

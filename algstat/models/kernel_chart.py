@@ -24,7 +24,7 @@ class KernelChart(Chart):
         self.size = sum(block.size for block in self.blocks)
 
     @cached_property
-    def parameters(self) -> tuple[str, ...]:  # type: ignore[override]
+    def parameters(self) -> tuple[str, ...]:
         require_cells(self.size)
         return tuple(name for block in self.blocks for name in block.names())
 
@@ -54,7 +54,7 @@ class KernelModel(Model):
         raise NotImplementedError
 
     @cached_property
-    def chart(self) -> KernelChart | None:  # type: ignore[override]
+    def chart(self) -> KernelChart | None:
         blocks = self.blocks()
         return None if blocks is None else KernelChart(blocks)
 

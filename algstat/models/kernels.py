@@ -163,7 +163,7 @@ class IntrinsicSets:
                     yield found
 
     def _summed(self, kernel: dict[str, Conditional], summed: str, is_margin: bool) -> dict[str, Conditional]:
-        conditionals, involved, names = {}, [], set()
+        conditionals, involved, names = {}, [], set[str]()
         for node, conditional in kernel.items():
             if node == summed or summed in conditional.given:
                 involved.append(conditional)

@@ -11,64 +11,21 @@ import numpy as np
 import sympy
 
 from ..answers import Answer, Evidence
-from ..errors import LimitError, ModelError
+from ..errors import LimitError
 from ..exact.numbers import Number, Rational
 from ..exact.truncated import exp
 from ..graphs import Independence
-from ..graphs.names import as_names
-from ..notation.symbols import Coordinate
 from .base import Model
 from .blocks import Block, Potentials, ones
 from .charts import Chart, Patch, random_rational
 from .constraints import Constraint, Constraints
 from .factors import Distribution, Factor, as_values
-from .families import table_space, variable_order
 from .interactions import to_effects, to_odds
 from .kernel_chart import KernelModel
 from .loglinear_forms import zero_constraint
 from .spaces import Key, Point, State, TableSpace
-from .spaces.base import listed
 
 MAX_BINOMIAL_CELLS = 2**12
-
-
-def loglinear(variables: Iterable[Any], *, zero: Any = (), generators: Any = None, levels: Any = 2) -> Model:
-    """The positive tables where the parameters in `zero` vanish, and every interaction lies within a generator.
-
-    A `lam(...)` with no level indices stands for all the parameters of its interaction.
-
-    >>> from algstat import lam
-    >>> loglinear(["X", "Y", "Z"], generators=[["X", "Z"], ["Y", "Z"]]).dimension
-    5
-    >>> loglinear(["X", "Y", "Z"], zero=[lam("X", "Y", margin=["X", "Y"])]).dimension
-    6
-    """
-    names, _ = variable_order((), variables)
-    space = table_space(names, levels, ordered=True)
-    zeros = _read_zeros(space, [zero] if isinstance(zero, Coordinate) else zero)
-    if generators is not None:
-        if isinstance(generators, str) or not isinstance(generators, Iterable):
-            raise ModelError(f"generators is a list of lists of variables, not {generators!r}.")
-        cliques = [frozenset(as_names(generator)) for generator in generators]
-        if unknown := frozenset().union(*cliques).difference(names):
-            raise ModelError(f"The generators name variables that the model lacks: {listed(sorted(unknown))}.")
-        hierarchical = HierarchicalModel(space, cliques)
-        if not zeros:
-            return hierarchical
-        zeros.setdefault(names, set()).update(hierarchical.zeros.get(names, ()))
-    return from_zeros(space, zeros)
-
-
-def _read_zeros(space: TableSpace, symbols: Any) -> dict[tuple[str, ...], set[Key]]:
-    zeros: dict[tuple[str, ...], set[Key]] = {}
-    for symbol in symbols if isinstance(symbols, Iterable) else [symbols]:
-        if not (isinstance(symbol, Coordinate) and symbol.kind == "lam"):
-            raise ModelError(f"zero lists parameters lam(...), not {symbol!r}.")
-        if unknown := set(symbol.margin or symbol.names).difference(space.variables):
-            raise ModelError(f"{symbol} names variables that the model lacks: {listed(sorted(unknown))}.")
-        keys = space.interaction(symbol.names) if symbol.levels is None else [space.effect(symbol)]
-        zeros.setdefault(space.sorted(symbol.margin or space.variables), set()).update(keys)
-    return zeros
 
 
 def from_zeros(space: TableSpace, zeros: dict[tuple[str, ...], set[Key]]) -> "LoglinearModel":
@@ -176,7 +133,7 @@ class OrdinaryModel(LoglinearModel):
         self.free = sorted(set(space.keys()).difference(zeros))
 
     @cached_property
-    def chart(self) -> Chart:  # type: ignore[override]
+    def chart(self) -> Chart:
         return MonomialChart(self.space, self.free, np.ones(self.space.shape, object))
 
     def parameters_of(self, state: State) -> list[float]:

@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, reduce
 from itertools import product
+from operator import or_
 from typing import Any
 
 import sympy
@@ -13,7 +14,6 @@ from ..exact.numbers import Number, Rational
 from ..exact.polynomials import PolynomialRing, Term, evaluate, terms_of, to_expression
 from .base import Model
 from .charts import Chart, random_rational
-from .combined import Union
 from .constraints import Constraint, Constraints
 from .spaces import EuclideanSpace, State
 
@@ -41,7 +41,7 @@ def semialgebraic(conditions: Any, coordinates: Iterable[sympy.Symbol]) -> Model
             "A condition is false whatever the coordinates. For an equation write sympy.Eq(left, right) or "
             "left - right, since Python's == gives True or False."
         )
-    return reduce(Union, (SemialgebraicModel(space, case) for case in cases))
+    return reduce(or_, (SemialgebraicModel(space, case) for case in cases))
 
 
 def _all_of(conditions: Sequence[Any]) -> list[list[Any]]:
@@ -98,7 +98,7 @@ class SemialgebraicModel(Model):
                 self._signs.append((terms_of(signed), "=" not in relation.rel_op))
 
     @cached_property
-    def definition(self) -> str:  # type: ignore[override]
+    def definition(self) -> str:
         return "; ".join(f"{r.lhs} {r.rel_op.replace('==', '=')} {r.rhs}" for r in self.relations)
 
     @property
@@ -123,7 +123,7 @@ class SemialgebraicModel(Model):
         )
 
     @cached_property
-    def chart(self) -> "SolvedChart | None":  # type: ignore[override]
+    def chart(self) -> "SolvedChart | None":
         """Where there is no inequality and each equation gives one coordinate as a polynomial in others."""
         if self._signs:
             return None

@@ -59,7 +59,7 @@ class StatedModel(IndependenceModel):
 
     def _peeled(self, skeleton: Graph) -> list[str]:
         """An order in which each node is independent of the earlier ones given its earlier neighbours, or none."""
-        order, rest = [], list(self.variables)
+        order, rest = list[str](), list(self.variables)
         while rest:
             for node in reversed(rest):
                 near = [other for other in rest if skeleton.adjacent(node, other)]
@@ -74,7 +74,7 @@ class StatedModel(IndependenceModel):
 
     @property
     def chart(self) -> Chart | None:
-        return self.equivalent and self.equivalent.chart
+        return self.equivalent.chart if self.equivalent else None
 
     def parameters_of(self, state: State) -> Any:
         return self.equivalent.parameters_of(state)  # type: ignore[union-attr]
@@ -83,10 +83,10 @@ class StatedModel(IndependenceModel):
         return self.equivalent.point(parameters) if self.equivalent else super().point(parameters)
 
     def patch(self, point: Point) -> Patch | None:
-        return self.equivalent and self.equivalent.patch(point)
+        return self.equivalent.patch(point) if self.equivalent else None
 
     def known_dimension(self) -> int | None:
-        return self.equivalent and self.equivalent.known_dimension()
+        return self.equivalent.known_dimension() if self.equivalent else None
 
     def free_coordinates(self, space: Space) -> Iterable[Key]:
         return self.equivalent.free_coordinates(space) if self.equivalent else ()

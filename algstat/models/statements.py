@@ -130,7 +130,9 @@ class IndependenceModel(Model):
                     separator |= pairs
             separators.append(separator)
         for pair in sorted(separators[0].keys() & separators[1].keys(), key=sorted):
-            trials = (Independence(*sorted(pair), s) for s in self._separators(pair, *(s[pair] for s in separators)))
+            trials = (
+                Independence(min(pair), max(pair), s) for s in self._separators(pair, *(s[pair] for s in separators))
+            )
             shared += islice((s for s in trials if self.implies(s) and other.implies(s)), 1)
         return shared
 

@@ -39,7 +39,7 @@ def test_inclusion_with_no_rational_curve_is_proved_by_a_degree_bound():
 
 def test_multiples_of_the_engines_prime_are_not_misread():
     a = surface(y)
-    prime = Work("order 0", a.space.point(), a, surface(y - x**2), budget=1).field.prime
+    prime = Work("order 1", a.space.point(), a, surface(y - x**2), budget=1).field.prime
     for coefficient in prime, sympy.Rational(1, prime), 2**61 - 1, sympy.Rational(1, 10**300), 10**300:
         result = compare(a, surface(y - coefficient * x**2 - x**3))
         assert result.order == 2 and result.discrepancy == {y: -coefficient * x**2}

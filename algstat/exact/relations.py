@@ -20,7 +20,7 @@ from ..answers import Evidence
 from ..budget import Budget
 from .degrees import sizes
 from .duals import dual_variables, gradient
-from .linear import Vector, dot, row_reduce, transposed
+from .linear import Vector, combination, dot, row_reduce, transposed
 from .numbers import Number, PrimeField, Rational, height
 from .polynomials import Term, evaluate
 from .truncated import constant
@@ -46,6 +46,12 @@ def kernel(rows: Sequence[Vector], columns: Sequence[Any], field: PrimeField) ->
         for free in columns
         if free not in reduced
     ]
+
+
+def random_solution(rows: Sequence[Vector], columns: Sequence[Any], field: PrimeField) -> Vector:
+    """A random vector on `columns` that is orthogonal to all the rows."""
+    basis = kernel(rows, columns, field)
+    return combination(dict(enumerate(field.draw(len(basis)))), basis)
 
 
 def small_field(*material: object) -> PrimeField:
@@ -112,9 +118,7 @@ class Relations:
         conditions = list(self.normals)
         involved = sorted({i for normal in conditions for i in normal})
         while True:
-            gradings = kernel(conditions, involved, self.field)
-            mixture = dict(enumerate(self.field.draw(len(gradings))))
-            weights = {i: dot(mixture, row) for i, row in transposed(enumerate(gradings)).items()}
+            weights = random_solution(conditions, involved, self.field)
             if not (failed := [normal for normal in self._normals() if dot(normal, weights)]):
                 return {i: int(weights.get(i, 0)) for i in involved}
             conditions += failed

@@ -102,9 +102,6 @@ def pruned(graph: Graph) -> Graph:
     >>> pruned(Graph("e -> x -> y; x <- u -> y", latent=["e", "u"]))
     Graph('x -> y; x <-> y')
     """
-    parents: dict[str, Any]
-    children: dict[str, Any]
-    spouses: dict[str, Any]
     parents, children, spouses = (
         {node: dict.fromkeys(relation[node]) for node in graph.nodes}
         for relation in (graph._parents, graph._children, graph._spouses)
@@ -128,7 +125,7 @@ def pruned(graph: Graph) -> Graph:
         elif below and (parents[node] or spouses[node]):
             return False
         elif not all(v in spouses[u] for u, v in combinations(below, 2)):
-            if not bridges or len(below) > 2 or below[1] in closure(below[:1], spouses):
+            if not bridges or len(below) > 2 or below[1] in closure(below[:1], spouses):  # type: ignore[arg-type]
                 return False
             join(below[0], "<->", below[1])
         for relation, converse in (parents, children), (children, parents), (spouses, spouses):

@@ -6,7 +6,7 @@ autocorrelations follow the recurrence in phi (Yule and Walker), and filtering X
 
 import math
 import random
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import combinations
 from numbers import Integral
@@ -21,13 +21,14 @@ from ..exact.dense import Pivots, find_pivots, leading_minors, minor, schur_comp
 from ..exact.enclosures import nearby_rational
 from ..exact.numbers import Number, Rational, to_exact
 from ..exact.polynomials import PolynomialRing, determinant
-from ..notation.fragments import Equation, Fragment, Heading, Math
+from ..notation.fragments import Equation, Fragment, Heading, Math, Paragraph
 from ..notation.symbols import acf
 from .arma_cone import cancelling_cone
 from .base import Model
 from .charts import Chart, LiftedCone, Patch, random_rational
 from .constraints import Constraint, Constraints
 from .image import ImageModel
+from .minors import expanded_determinant
 from .spaces import EuclideanSpace, Point, State
 from .spaces.base import ROUNDING, listed
 from .spectra import filtered, is_moving_average, is_stationary, moving_average, partial_autocorrelations, spectrum
@@ -56,15 +57,14 @@ def arma(p: int, q: int, *, lags: int) -> "ArmaModel":
     return ArmaModel(int(p), int(q), int(lags))
 
 
-def _ring(symbols: Iterable[sympy.Symbol], p: int) -> PolynomialRing:
+def _require_small(p: int) -> None:
     if p > MAX_EXPANDED_ORDER:
         raise LimitError(f"The polynomials of an ARMA model are expanded up to p = {MAX_EXPANDED_ORDER}.")
-    return PolynomialRing(symbols)
 
 
 def _expanded(matrix: Sequence[Sequence[sympy.Expr]]) -> list[sympy.Expr]:
-    ring = _ring(dict.fromkeys(entry for row in matrix for entry in row if entry.is_Symbol), len(matrix) - 1)
-    return [ring.expression(determinant([[ring.generators.get(x, ring(1)) for x in row] for row in matrix]))]
+    _require_small(len(matrix) - 1)
+    return [expanded_determinant(matrix)]
 
 
 class ArmaChart(Chart):
@@ -114,6 +114,12 @@ class ArmaModel(ImageModel):
     def definition(self) -> str:
         past = [f"phi{i + 1} X[t-{i + 1}]" for i in range(self.p)]
         return "X[t] = " + " + ".join([*past, "e[t]", *(f"theta{i + 1} e[t-{i + 1}]" for i in range(self.q))])
+
+    @property
+    def shown_definition(self) -> Math:
+        past = [f"\\phi_{{{i + 1}}} X_{{t-{i + 1}}}" for i in range(self.p)]
+        shocks = ["e_t", *(f"\\theta_{{{i + 1}}} e_{{t-{i + 1}}}" for i in range(self.q))]
+        return Math(f"X_t = {' + '.join(past + shocks)}", self.definition)
 
     @cached_property
     def chart(self) -> ArmaChart:
@@ -193,8 +199,9 @@ class ArmaModel(ImageModel):
         >>> arma(2, 1, lags=4).stationarity()
         (-phi1 - phi2 + 1 > 0, phi1 - phi2 + 1 > 0, 1 - phi2 > 0, phi2 + 1 > 0)
         """
+        _require_small(self.p)
         # Jury's criterion: the polynomial is positive at 1 and -1, and the inner minors of X - Y and X + Y are.
-        ring, size = _ring(map(sympy.Symbol, self.chart.parameters[: self.p]), self.p), self.p - 1
+        ring, size = PolynomialRing(map(sympy.Symbol, self.chart.parameters[: self.p])), self.p - 1
         c = [ring(1), *(-phi for phi in ring.generators.values())]
         polynomials = [sum(c), sum(value * (-1) ** i for i, value in enumerate(c))] if self.p else []
         for sign in 1, -1:
@@ -289,10 +296,8 @@ class ArmaModel(ImageModel):
         if brief:
             yield from super().fragments(brief)
             return
-        past = [f"\\phi_{{{i + 1}}} X_{{t-{i + 1}}}" for i in range(self.p)]
-        shocks = ["e_t", *(f"\\theta_{{{i + 1}}} e_{{t-{i + 1}}}" for i in range(self.q))]
         yield Heading(f"{self.reading}, to lag {self.lags}")
-        yield Equation(Math("X_t", "X[t]"), Math(" + ".join(past + shocks), self.definition.removeprefix("X[t] = ")))
+        yield Paragraph(self.shown_definition)
         yield from self.constraints().fragments(brief)
         if self.p <= MOST_DISPLAYED_ORDER:
             for label, relations in (

@@ -22,10 +22,10 @@ from ..errors import LimitError
 from ..exact.duals import dual_variables, gradient
 from ..exact.enclosures import float_jacobian, has_rank, nearby_rational, proves_preimage
 from ..exact.fractions import PolynomialFraction
-from ..exact.linear import Vector, dot, independent_rows, pivots, transposed
+from ..exact.linear import Vector, dot, independent_rows, pivots
 from ..exact.numbers import Number, PrimeField, to_float
 from ..exact.polynomials import PolynomialRing, Term, evaluate, to_expression
-from ..exact.relations import Relations, kernel
+from ..exact.relations import Relations, random_solution
 from ..notation.fragments import Fragment, Paragraph
 from .base import Model
 from .charts import Chart, Equations, Patch
@@ -91,9 +91,7 @@ class Rank:
         useful: dict[Equations, None] = {}
         while self.missing:
             # A gradient that is orthogonal to a random common tangent adds nothing.
-            tangents = kernel(self.rows, self.columns, self.field)
-            mixture = dict(enumerate(self.field.draw(len(tangents))))
-            tangent = {i: dot(mixture, row) for i, row in transposed(enumerate(tangents)).items()}
+            tangent = random_solution(self.rows, self.columns, self.field)
             if not (batch := list(islice((row for row in rows if dot(row[2], tangent)), self.missing))):
                 break
             known = len(self.rows)

@@ -31,6 +31,7 @@ from .graphoid import subsets
 from .image import ImageModel
 from .independence import cell_ring
 from .spaces import Point, State, TableSpace
+from .spaces.base import listed
 
 # How many choices of a conditioning set and one side are tried in the search for flattenings of low rank.
 MOST_SPLITS = 20_000
@@ -146,7 +147,8 @@ class LatentClassModel(ImageModel):
         self.space = space
         self.graph = graph.subgraph(graph.ancestors(graph.observed))
         self.levels = {name: levels[name] for name in (*self.graph._ordered(self.graph.latent), *space.variables)}
-        self.reading = "Latent class model"
+        counts = [f"{count} classes of {name}" for name, count in self.levels.items() if name in self.graph.latent]
+        self.reading = f"Latent class model, with {listed(counts) or 'no class that matters'}"
 
     @property
     def definition(self) -> str:

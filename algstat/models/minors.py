@@ -24,6 +24,12 @@ MAX_SUBSETS = 2100
 PRIMES = 3
 
 
+def expanded_determinant(matrix: Sequence[Sequence[sympy.Expr]]) -> sympy.Expr:
+    """The determinant of a matrix of symbols and ones."""
+    ring = PolynomialRing(dict.fromkeys(entry for row in matrix for entry in row if entry.is_Symbol))
+    return ring.expression(determinant([[ring.generators.get(entry, ring(1)) for entry in row] for row in matrix]))
+
+
 @dataclass(frozen=True, repr=False)
 class VanishingMinor:
     """The statement that the covariances between `rows` and `columns` have determinant zero."""
@@ -49,9 +55,7 @@ class VanishingMinor:
         return [[sympy.S.One if u == v else rho(u, v) for v in self.columns] for u in self.rows]
 
     def _polynomials(self) -> list[sympy.Expr]:
-        matrix = self._matrix()
-        ring = PolynomialRing(dict.fromkeys(entry for row in matrix for entry in row if entry.is_Symbol))
-        return [ring.expression(determinant([[ring.generators.get(x, ring(1)) for x in row] for row in matrix]))]
+        return [expanded_determinant(self._matrix())]
 
     def _determinant(self) -> sympy.Basic:
         return sympy.Determinant(sympy.ImmutableMatrix(self._matrix()))

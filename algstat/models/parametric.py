@@ -135,6 +135,11 @@ class ParametricModel(ImageModel):
         where = f" with {self.chart.domain.definition}" if self.chart.domain.relations else ""
         return f"{'; '.join(f'{x} = {value}' for x, value in pairs)}, for {', '.join(self.chart.parameters)}{where}"
 
+    @property
+    def shown_definition(self) -> list[Any]:
+        pairs = zip(self.variables, self.chart.expressions, strict=True)
+        return [*(sympy.Eq(x, value, evaluate=False) for x, value in pairs), *self.chart.domain.relations]
+
     def fragments(self, brief: bool) -> Iterator[Fragment]:
         if brief:
             yield from super().fragments(brief)

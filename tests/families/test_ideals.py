@@ -163,9 +163,9 @@ def test_a_witness_is_in_one_model_and_not_in_the_other(seed):
 
 def test_sets_differ_from_their_closures():
     saturated, instrument = gaussian("1 -> 2 -> 3; 1 -> 3"), gaussian("1 -> 2 -> 3; 2 <-> 3")
-    for model in instrument, factors(1, 3):
+    for model, is_missing in (instrument, lambda r: r[0] == 0), (factors(1, 3), lambda r: sympy.prod(r) <= 0):
         answer = same_model(model, saturated)
-        assert not answer and not model.contains(answer.witness)
+        assert not answer and is_missing(list(answer.witness.values()))
         assert same_model(model, saturated, closure=True) and is_submodel(model, saturated)
     assert same_model(gaussian(VERMA), gaussian(Graph("1 -> 2 -> 3 -> 4; 1 -> 3; 2 <- h -> 4", latent="h")))
 
@@ -177,6 +177,15 @@ def test_inclusion_in_an_image_follows_from_its_structure():
     star = Graph("h -> 1; h -> 2; h -> 3; h -> 4", latent="h")
     two, three = (discrete(star, levels={"h": count}) for count in (2, 3))
     assert is_submodel(two, three) and is_submodel(discrete("1; 2; 3; 4"), two) and not is_submodel(three, two)
+
+
+def test_images_are_compared_as_sets():
+    parabola, half = parametric([t, t**2], t, [x, y]), parametric([t**2, t**4], t, [x, y])
+    assert same_model(parabola, parametric([2 * s + 1, (2 * s + 1) ** 2], s, [x, y])) and is_submodel(half, parabola)
+    assert same_model(half, semialgebraic([y - x**2, x >= 0], [x, y]))
+    circle = parametric([2 * t / (1 + t**2), 2 * t**2 / (1 + t**2)], t, [x, y])
+    answer = same_model(circle, semialgebraic([x**2 + y**2 - 2 * y], [x, y]))
+    assert not answer and dict(answer.witness) == {x: 0, y: 2}
 
 
 def test_inequalities_are_decided_exactly():

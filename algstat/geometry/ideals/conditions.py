@@ -1,6 +1,6 @@
 """A model's conditions as polynomials, and the question whether such conditions have a real solution."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from ...exact.dense import leading_minors
@@ -9,8 +9,8 @@ from ...exact.numbers import Number
 from ...exact.polynomials import PolynomialRing
 from ...exact.real_polynomials import Ring
 from ...models.spaces import CorrelationSpace, Space, State, TableSpace
-from ..singular.conditions import Condition, Signs
-from ..singular.solver import Unsettled, Work, any_of
+from ..singular.conditions import Condition, Signs, System, conjunction
+from ..singular.solver import Unsettled, Work, negated
 
 MAX_GAUSSIAN_VARIABLES = 8
 
@@ -27,15 +27,16 @@ def positive_in(space: Space, state: State) -> Iterable[Number]:
     return space.values(state) if isinstance(space, TableSpace) else ()
 
 
-def real_solution(every: Iterable[Sign], ring: PolynomialRing, work: Work, some: Iterable[Sign] | None = None) -> Any:
-    """Real algebraic values that meet `every` condition, and one of `some`; None if there are none."""
+def as_system(signs: Iterable[Sign], ring: PolynomialRing) -> System:
     target = Ring(ring.context.nvars())
+    return tuple(
+        Condition(target.from_terms({tuple(map(int, powers)): x for powers, x in ring(polynomial).terms()}), allowed)
+        for polynomial, allowed in signs
+    )
 
-    def formulas(conditions: Iterable[Sign]) -> Iterator[str]:
-        for polynomial, signs in conditions:
-            terms = {tuple(map(int, powers)): value for powers, value in ring(polynomial).terms()}
-            yield Condition(target.from_terms(terms), signs).formula
 
-    assertions = [*formulas(every), *([] if some is None else [any_of(formulas(some))])]
-    found = work.real_solution(assertions, target.size, RATIONALS, share=0.5)
+def real_solution(signs: Iterable[Sign], ring: PolynomialRing, work: Work, outside: Iterable[System] = ()) -> Any:
+    """Real algebraic values that have the signs, and meet no system of `outside`; None if there are none."""
+    assertions = [conjunction(as_system(signs, ring)), *(negated(conjunction(system)) for system in outside)]
+    found = work.real_solution(assertions, ring.context.nvars(), RATIONALS, share=0.5)
     return None if found is None else found[1]

@@ -1,7 +1,7 @@
 """Whether one model lies in another everywhere: as sets, or after taking Zariski closures."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -21,16 +21,22 @@ from ...models.combined import Intersection, Union
 from ...models.embedded import in_one_space
 from ...models.image import ImageModel
 from ..membership import GENERIC_ERROR, membership
-from ..singular.conditions import ANY, NOT_NEGATIVE, NOT_ZERO, POSITIVE, ZERO
+from ..singular.conditions import NOT_NEGATIVE, NOT_ZERO, POSITIVE, ZERO, System, no_fixed_sign, support
+from ..singular.projection import project
 from ..singular.solver import STOPS, Unsettled, Work
-from .conditions import Sign, positive_in, real_solution
+from .conditions import Sign, as_system, positive_in, real_solution
 from .ideal import UnfinishedIdeal
 from .vanishing import ideal_within
 
 TRIAL_POINTS = 60
 # The share of the budget that one trial point may take.
 TRIAL_SHARE = 0.02
+MAX_REMOVED_PARAMETERS = 6
 
+_UNKNOWN_CONDITIONS = (
+    "no point outside the larger model was found, but its inequalities are not known; "
+    "closure=True asks about its equations alone"
+)
 _RANDOM_POINT = Evidence("at a random point of the smaller model", GENERIC_ERROR)
 
 
@@ -109,12 +115,10 @@ def _inclusion(small: Model, large: Model, closure: bool, budget: Budget, seed: 
         for answer in (_inclusion(small, part, closure, budget, seed) for part in large.parts):
             if isinstance(answer, Answer) and answer:
                 return answer
-    if large.is_implicit and (small.is_implicit or small.chart is not None):
-        return _by_solver(small, large, budget, seed)
-    return Undecided(
-        "no point outside the larger model was found, but its inequalities are not known; "
-        "closure=True asks about its equations alone"
-    )
+    if large.is_implicit:
+        ring, state, conditions = _symbolic(small)
+        return _solved(small, ring, conditions, [as_system(_conditions(large, state, ring), ring)], Work(budget, seed))
+    return _in_image(small, large, Work(budget, seed))
 
 
 def _outside(evidence: Evidence, point: Point) -> Answer:
@@ -155,10 +159,8 @@ def _in_closure(small: Model, large: Model, budget: Budget, seed: int) -> Answer
     if small.chart is None:
         ring, state, conditions = _symbolic(small)
         values = [_fraction(value, ring) for value in large.space.values(state)]
-        failing = [
-            (_fraction(evaluate(ideal.affine_terms(i), values), ring).numerator, NOT_ZERO) for i in range(len(ideal))
-        ]
-        answer = _solved(small, ring, conditions, failing, Work(budget, seed))
+        zeros = [_sign(evaluate(ideal.affine_terms(i), values), ZERO, ring) for i in range(len(ideal))]
+        answer = _solved(small, ring, conditions, [as_system(zeros, ring)], Work(budget, seed))
         return Answer(answer.holds, Evidence.joined([ideal.evidence, answer.evidence]), answer.witness)
 
     def fails(point: Point) -> bool:
@@ -199,30 +201,49 @@ def _parametrisation(model: Model) -> tuple[int, Any]:
     return len(model.chart.parameters), model.chart
 
 
-def _symbolic(model: Model) -> tuple[PolynomialRing, Any, list[Sign]]:
-    """A state in unknowns, and the conditions on them under which it runs over the model."""
+def _admissible(chart: Any, unknowns: list[Number], values: Iterable[Number], ring: PolynomialRing) -> list[Sign]:
+    """What a chart asks of its parameters, where it has these values."""
+    slacks = (_sign(value, POSITIVE if strict else NOT_NEGATIVE, ring) for value, strict in chart.slacks(unknowns))
+    return [*slacks, *((_fraction(value, ring).denominator, NOT_ZERO) for value in values)]
+
+
+def _symbolic(model: Model, spare: int = 0) -> tuple[PolynomialRing, Any, list[Sign]]:
+    """A state in unknowns, and the conditions under which it runs over the model. The last `spare` are not used."""
     size, function = _parametrisation(model)
-    ring = PolynomialRing(sympy.symbols(f"x:{size}"))
-    unknowns = [_fraction(x, ring) for x in ring.generators.values()]
+    ring = PolynomialRing(sympy.symbols(f"x:{size + spare}"))
+    unknowns = [_fraction(x, ring) for x in ring.generators.values()][:size]
     state = function(unknowns)
     conditions = [_sign(value, POSITIVE, ring) for value in positive_in(model.space, state)]
     if model.is_implicit:
         return ring, state, conditions + _conditions(model, state, ring)
-    conditions += (_sign(x, POSITIVE if strict else NOT_NEGATIVE, ring) for x, strict in function.slacks(unknowns))
-    return ring, state, conditions + [(_fraction(x, ring).denominator, NOT_ZERO) for x in model.space.entries(state)]
+    return ring, state, conditions + _admissible(function, unknowns, model.space.entries(state), ring)
 
 
-def _solved(small: Model, ring: PolynomialRing, conditions: list[Sign], failing: list[Sign], work: Work) -> Answer:
-    values = real_solution(conditions, ring, work, [(p, signs) for p, signs in failing if p or 0 in signs])
-    if values is None:
-        return Answer(True, Evidence("z3 shows that no real point of the smaller model fails a condition"))
+def _solved(small: Model, ring: PolynomialRing, conditions: list[Sign], cases: list[System], work: Work) -> Answer:
+    """Whether each point of the smaller model meets one of the cases."""
+    if (values := real_solution(conditions, ring, work, cases)) is None:
+        return Answer(True, Evidence("z3 shows that no real point of the smaller model fails the larger's conditions"))
     size, function = _parametrisation(small)
     if not all(isinstance(value, Rational) for value in values):
         values = [as_sympy(value) for value in values]
     return _outside(Evidence("a condition of the larger model fails"), Point(small.space, function(values[:size])))
 
 
-def _by_solver(small: Model, large: Model, budget: Budget, seed: int) -> Answer:
-    ring, state, conditions = _symbolic(small)
-    failing = [(polynomial, ANY - signs) for polynomial, signs in _conditions(large, state, ring)]
-    return _solved(small, ring, conditions, failing, Work(budget, seed))
+def _in_image(small: Model, large: Model, work: Work) -> Answer:
+    """Inclusion in a chart's image, whose conditions are found by removing its parameters one at a time."""
+    chart, space = large.chart, large.space
+    if chart is None or (count := len(chart.parameters)) > MAX_REMOVED_PARAMETERS:
+        raise Unsettled(_UNKNOWN_CONDITIONS)
+    ring, state, conditions = _symbolic(small, count)
+    visible = len(ring.symbols) - count
+    hidden = [_fraction(x, ring) for x in ring.generators.values()][visible:]
+    image = space.values(chart(hidden))
+    matches = [_sign(_fraction(x, ring) - y, ZERO, ring) for x, y in zip(space.values(state), image, strict=True)]
+    whole = as_system(matches + _admissible(chart, hidden, image, ring), ring)
+    cases = list(project(whole, visible, no_fixed_sign, work))
+    known = [case for case in cases if all(index < visible for index in support(case))]
+    if not (answer := _solved(small, ring, conditions, known, work)) and len(known) < len(cases):
+        check = _holds(large, answer.witness, work.budget)
+        if isinstance(check, Undecided) or check:
+            raise Unsettled(_UNKNOWN_CONDITIONS)
+    return answer

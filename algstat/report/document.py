@@ -144,11 +144,11 @@ def report(*things: Any, title: str = "", author: str = "") -> Report:
     matplotlib axes or a figure, text, a `Heading`, or a list of these. Text is never read as LaTeX.
 
     >>> from algstat import gaussian
-    >>> document = report("100% of the constraints:", gaussian("1 -> 2 <- 3").constraints())
+    >>> document = report("100% of the constraints.", gaussian("1 -> 2 <- 3").constraints())
     >>> print(document.latex())
     \documentclass[a4paper]{article}
     ...
-    \noindent 100\% of the constraints:
+    \noindent 100\% of the constraints.
     ...
     \item[{$1 \mathrel{\perp\!\!\!\perp} 3$}\hfill] $\rho_{13} = 0$
     ...

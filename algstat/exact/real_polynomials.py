@@ -19,7 +19,7 @@ from ..errors import LimitError
 from . import groebner
 from .number_fields import RATIONALS, Algebraic, RealField, as_sympy, coefficients
 from .numbers import Number, Rational, field_sqrt
-from .polynomials import MAX_TERMS, PolynomialRing, checked_product
+from .polynomials import MAX_TERMS, PolynomialRing, Term, checked_product
 
 EASY_TERMS = 12
 MAX_FACTORED_DEGREE = 400
@@ -160,6 +160,8 @@ class Polynomial:
 
     @cached_property
     def degree(self) -> int:
+        if self.ring.field.degree == 1:
+            return max(int(self.raw.total_degree()), 0)
         return max(map(sum, self.terms), default=0)
 
     @property
@@ -207,9 +209,9 @@ class Polynomial:
 
     def _require_small(self, images: Sequence["Polynomial"]) -> None:
         size = len(frozenset().union(*(images[index].support for index in self.support)))
-        dense = comb(size + max(sum(map(mul, powers, (p.degree for p in images))) for powers in self.terms), size)
+        dense = comb(size + self.degree * max(images[index].degree for index in self.support), size)
         sparse = 0
-        for powers in self.terms:
+        for powers in self.terms if dense > 10 * MAX_TERMS else ():
             terms = 1
             for image, power in zip(images, powers, strict=True):
                 terms *= comb(len(image) + power - 1, power) if power else 1
@@ -301,6 +303,8 @@ class Ratio:
             denominator = numerator.ring(1)
         elif not denominator:
             raise ZeroDivisionError("division by the zero polynomial")
+        elif denominator.raw.is_one():
+            pass
         elif not denominator.support or not numerator:
             numerator, denominator = numerator * (1 / denominator.leading), numerator.ring(1)
         else:
@@ -312,6 +316,15 @@ class Ratio:
     @classmethod
     def of(cls, value: Any, ring: Ring) -> "Ratio":
         return value if isinstance(value, Ratio) else cls(ring(value))
+
+    @staticmethod
+    def composed(terms: Iterable[Term], values: Sequence["Ratio"]) -> "Ratio | None":
+        """A polynomial at values that are all polynomials, in one step of flint's; None if they are not."""
+        if any(not isinstance(value, Ratio) or value.denominator.support for value in values):
+            return None
+        dense = {tuple(powers.get(index, 0) for index in range(len(values))): value for powers, value in terms}
+        images = [value.numerator for value in values]
+        return Ratio(Ring(len(values)).from_terms(dense).at(images, images[0].ring))
 
     def _other(self, value: Any) -> "Ratio":
         return self.of(value, self.numerator.ring)

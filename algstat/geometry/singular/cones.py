@@ -17,9 +17,9 @@ from .conditions import NOT_ZERO, ZERO, Condition, System, conjunction, equation
 from .directions import Directions
 from .germs import Germ, View, germs
 from .outlines import union
-from .pieces import decompose, maximal
+from .pieces import decompose
 from .reading import Frame
-from .regularity import initial_forms
+from .regularity import initial_forms, realised
 from .smoothness import linearity
 from .solver import STOPS, Unsettled, Work, negated
 
@@ -29,6 +29,10 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 SHOWN = 8
+# A curve is shown up to this power of its size.
+CURVE_ORDER = 3
+# The budget of each part of a brief display.
+DISPLAY_SECONDS = 4.0
 
 
 def directions_of(models: Sequence[Model], point: Point, work: Work) -> list[Directions]:
@@ -91,7 +95,9 @@ class Cone(Displayed):
         """The outer bound in the frame's coordinates, as systems none of which holds another."""
         work = self._work
         systems = map(cone.germ.view.in_frame, cone.outline.outer)
-        found = [p.system for p in maximal(p for s in systems for p in decompose(s, cone.ring, cone.size, work))]
+        found = [
+            p.system for p in realised([p for s in systems for p in decompose(s, cone.ring, cone.size, work)], work)
+        ]
 
         def is_covered(system: System, others: list[System]) -> bool:
             with work.attempt(0.2):
@@ -133,12 +139,13 @@ class Cone(Displayed):
         def question() -> Answer:
             view = self._directions.germ.view
             field, framed = view.frame.vector(given)
-            verdict = self._directions.verdict(field, view.vector(field, framed))
+            vector = view.vector(field, framed)
+            verdict = self._directions.verdict(field, vector, 1 if self._directions.germ.has_hidden else CURVE_ORDER)
             if verdict.failed:
                 return Answer(
                     False, Evidence(verdict.method), sympy.Or(*self._relations(view.in_frame(verdict.failed)))
                 )
-            return Answer(verdict.holds, Evidence(verdict.method), verdict.arc and view.curve(verdict.arc))
+            return Answer(verdict.holds, Evidence(verdict.method), verdict.arc and view.curve(verdict.arc, vector))
 
         return self._ask(question)
 
@@ -250,6 +257,9 @@ class Cone(Displayed):
         return Answer(False, Evidence("a direction lies in only one of the cones"), witness)
 
     def fragments(self, brief: bool) -> Iterator[Fragment]:
+        if brief and self._seconds > DISPLAY_SECONDS and self._component is None and "_systems" not in vars(self):
+            yield from type(self)(self.model, self.point, DISPLAY_SECONDS, self._seed).fragments(brief)
+            return
         dimension, systems = self.dimension, self._ask(lambda: self._systems)
         size = "" if isinstance(dimension, Undecided) else f" of dimension {dimension}"
         yield Heading(f"{self.title}{size} in {self.point.space.dimension:,} coordinates")

@@ -55,7 +55,7 @@ class Directions:
     def holds(self, field: RealField, vector: list[Number]) -> bool:
         return self.verdict(field, vector).holds
 
-    def verdict(self, field: RealField, vector: list[Number]) -> Verdict:
+    def verdict(self, field: RealField, vector: list[Number], reach: int = 1) -> Verdict:
         if not any(vector):
             return Verdict(True, "the zero direction is in every cone")
         ring = Ring(self.ring.size, field)
@@ -74,17 +74,17 @@ class Directions:
                 if not (verdict := self._followed(self.germ.outer, field, vector)).holds:
                     return verdict
         with self.work.attempt(self.work.budget.remaining / 2):
-            return self._followed(self.germ.pieces, field, vector)
+            return self._followed(self.germ.pieces, field, vector, reach)
         return self._followed(self.germ.explicit, field, vector)
 
     def _is_tangent_to(self, piece: Piece, field: RealField, vector: list[Number]) -> bool:
         return self._followed([piece], field, vector).holds
 
-    def _followed(self, pieces: Sequence[Piece], field: RealField, vector: list[Number]) -> Verdict:
+    def _followed(self, pieces: Sequence[Piece], field: RealField, vector: list[Number], reach: int = 1) -> Verdict:
         doubts = []
         for piece in pieces:
             try:
-                if (found := follower(piece, ray(vector, field), 1, self.work)) is not None:
+                if (found := follower(piece, ray(vector, field), 1, self.work, reach)) is not None:
                     return Verdict(True, "a real curve in the model leaves the point in this direction", found.arc)
             except Unsettled as error:
                 doubts.append((piece, error))

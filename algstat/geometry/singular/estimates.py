@@ -33,7 +33,8 @@ RADII = (1e-3, 1e-6, 1e-9, 1e-12)
 # Distances are resolved down to the radius to this power, or to twice the degree of the conditions if that is more.
 LEAST_VISIBLE_ORDER = 12
 SAMPLES = 6
-STARTS = 3
+KEPT = 3
+STARTS = 6
 MAX_RADIUS = 0.1
 MAX_FACES = 16
 MAX_STEPS = 90
@@ -189,47 +190,47 @@ class _Sampler:
         self.context.dps = int(-math.log10(least) * (self.depth + 2) * 1.5) + 20
         self.work = work
         self.size, self.total = source[0].visible, source[0].ring.size
-        self.sources, self.targets = (_faces(pieces, self.context, work) for pieces in (source, target))
+        sources, self.targets = (_faces(pieces, self.context, work) for pieces in (source, target))
         rng = work.random
         # The same starts serve at every radius. Half have coordinates of unequal orders, to reach thin parts.
-        self.starts = [
+        starts = [
             [(rng.choice((1, -1)) * rng.uniform(0.4, 1), rng.choice((1, 1, 2, 3, 9)) if k % 2 else 1) for _ in range(self.total)]
             for k in range(SAMPLES)
         ]  # fmt: skip
-        self.starts += [[(-value, order) for value, order in start] for start in self.starts]
+        starts += [[(-value, order) for value, order in start] for start in starts]
         for axis, side in ((axis, side) for axis in range(min(self.size, SAMPLES)) for side in (1, -1)):
-            self.starts.append([(side, 1) if i == axis else (rng.uniform(-1, 1), 9) for i in range(self.total)])
+            starts.append([(side, 1) if i == axis else (rng.uniform(-1, 1), 9) for i in range(self.total)])
+        self.trials = [(face, start) for face in sources for start in starts]
 
     def _norm(self, vector: Sequence[Any]) -> Any:
         return self.context.sqrt(sum(value * value for value in vector[: self.size]))
 
     def farthest(self, radius: Any) -> Any:
-        """The greatest distance found, scaled as though each sample lay at exactly this radius."""
-        tolerance, worst = radius ** (self.depth + 1), self.context.zero
-        for face in self.sources:
-            for start in self.starts:
-                guess = [
-                    c * radius**order if i < self.size else self.context.mpf(c) / 2
-                    for i, (c, order) in enumerate(start)
-                ]
-                point = face.settle(guess, radius, tolerance)
-                if point is not None and radius / 30 < (norm := self._norm(point)) < 30 * radius:
-                    gap = self._distance(point, radius, tolerance, worst / 100)
-                    if gap > radius**self.depth:
-                        worst = max(worst, radius ** (self.context.log(gap) / self.context.log(norm)))
+        """The greatest distance found. The first call keeps only the most promising starts for the next."""
+        worst, found = self.context.zero, []
+        for face, start in self.trials:
+            guess = [c * radius**k if i < self.size else self.context.mpf(c) / 2 for i, (c, k) in enumerate(start)]
+            point = face.settle(guess, radius, radius ** (self.depth + 1))
+            if point is not None and radius / 30 < (norm := self._norm(point)) < 30 * radius:
+                gap = self._distance(point, radius, 3 * worst)
+                # The distance is scaled as though the sample lay at exactly this radius.
+                gap = radius ** (self.context.log(gap) / self.context.log(norm)) if gap > radius**self.depth else 0
+                found.append((gap, face, start))
+                worst = max(worst, gap)
+        self.trials = [trial[1:] for trial in sorted(found, key=lambda trial: -trial[0])[:KEPT]] or self.trials
         return worst
 
-    def _distance(self, point: Reals, radius: Any, tolerance: Any, enough: Any) -> Any:
-        best, rng = self._norm(point), self.work.random
-        for trial in range(STARTS + 1):
+    def _distance(self, point: Reals, radius: Any, enough: Any) -> Any:
+        best, rng, tolerance = self._norm(point), self.work.random, radius ** (self.depth + 1)
+        for trial in range(STARTS):
             for face in self.targets:
-                shake = 0 if not trial else best / 3 if trial > 1 else best * radius**3
+                shake = (0, best / 3, best * radius**3, best / 30)[trial and 1 + (trial - 1) % 3]
                 start = [x + shake * rng.uniform(-1, 1) for x in point[: self.size]]
                 start += [self.context.mpf(rng.uniform(-0.7, 0.7)) for _ in point[self.size :]]
-                if (near := face.settle(start, radius, tolerance)) is not None:
-                    if trial:
-                        near = self._slid(face, near, point, radius, tolerance)
-                    best = min(best, self._gap(point, near))
+                near = face.settle(start, radius, tolerance)
+                if near is not None and self._gap(point, near) > max(enough, radius**self.depth):
+                    near = self._slid(face, near, point, radius, tolerance)
+                best = best if near is None else min(best, self._gap(point, near))
                 if best <= max(enough, radius**self.depth):
                     return best
         return best
@@ -257,7 +258,9 @@ def one_sided_estimate(a: Model, b: Model, point: Point, work: Work, radii: Sequ
     if not source.pieces:
         raise Unsettled("the first model has no point near the given one")
     sampler = _Sampler(source.explicit, target.explicit, min(radii), work)
-    distances = tuple(sampler.farthest(sampler.context.mpf(radius)) for radius in radii)
+    # At the largest radius, constants can hide which start is worst.
+    found = {radius: sampler.farthest(sampler.context.mpf(radius)) for radius in (*radii[1:], radii[0])}
+    distances = map(found.get, radii)
     return Distances(tuple(map(mpmath.mpf, radii)), tuple(map(mpmath.mpf, distances)))
 
 

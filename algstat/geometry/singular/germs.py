@@ -7,7 +7,7 @@ import sympy
 
 from ...errors import PointError
 from ...exact.linear import Vector, dot
-from ...exact.number_fields import RealField
+from ...exact.number_fields import RealField, as_sympy
 from ...exact.numbers import NoSquareRoot, Number
 from ...exact.real_polynomials import Polynomial, Ring
 from ...models.base import Model
@@ -62,13 +62,14 @@ class View:
         """A vector in y, as users see it."""
         return self.frame.direction(dict(enumerate(self.framed(field, vector))))
 
-    def curve(self, arc: Arc) -> dict[sympy.Symbol, sympy.Expr]:
-        """The first terms of an arc, in the space's polynomial coordinates and a small positive t."""
+    def curve(self, arc: Arc, direction: Sequence[Number]) -> dict[sympy.Symbol, sympy.Expr]:
+        """The first terms of an arc, in the polynomial coordinates and a small t > 0, led by its given direction."""
 
         def combined(rows: list[Vector], series: Sequence[Polynomial]) -> list[Polynomial]:
             return [sum((series[i] * value for i, value in row.items()), arc.ring(0)) for row in rows]
 
-        t = sympy.Symbol("t", positive=True)
+        ratio = next(arc.ring.field(given) / own for given, own in zip(direction, arc.direction, strict=True) if own)
+        t = sympy.Symbol("t", positive=True) * sympy.root(as_sympy(ratio), arc.speed)
         changes = combined(self.frame.steps, combined(self._inverse, arc.series))
         moved = [change.expression([t]) / unit for change, unit in zip(changes, self.frame.units, strict=True)]
         moved += [-sum(moved)] * self.frame.is_tabular
@@ -112,7 +113,7 @@ class Germ:
     def explicit(self) -> list[Piece]:
         """Pieces whose union is the set, with real equations, and without hidden variables where that was achieved."""
         if self.has_hidden:
-            with self.work.attempt(self.work.budget.remaining / 10):
+            with self.work.attempt(self.work.budget.remaining / 8):
                 return realised(self._decomposed(self._projected(MAX_EXPLICIT_SYSTEMS)), self.work)
         return realised(self.pieces, self.work)
 

@@ -23,6 +23,8 @@ from .conditions import (
 )
 from .solver import Unsettled, Work
 
+MAX_PROJECTED_TERMS = 1500
+
 
 def substituted(condition: Condition, index: int, numerator: Polynomial, denominator: Polynomial) -> Condition:
     """The condition where a variable is a ratio whose denominator is not zero."""
@@ -49,6 +51,8 @@ def tidied(system: System, fixed_sign: FixedSign) -> tuple[System, System] | Non
 def project(system: System, visible: int, fixed_sign: FixedSign, work: Work) -> Iterator[System]:
     """Systems whose union has the same projection to the visible variables. Those that can be are free of others."""
     work.spend(3e-4 + sum(1e-4 + 2e-5 * len(polynomial) for polynomial, _ in system))
+    if any(len(polynomial) > MAX_PROJECTED_TERMS for polynomial, _ in system):
+        raise Unsettled("the polynomials grow too long as the parameters are eliminated")
     if (parts := tidied(system, fixed_sign)) is None:
         return
     settled, splitting = parts
@@ -115,6 +119,8 @@ def reduction(system: System, divisor: Polynomial, index: int) -> list[System]:
 
     def remainder(polynomial: Polynomial) -> Polynomial:
         while (excess := polynomial.degrees[index] - divisor.degrees[index]) >= 0:
+            if len(polynomial) * len(divisor) > 50 * MAX_PROJECTED_TERMS:
+                raise Unsettled("the polynomials grow too long as a variable is eliminated")
             polynomial = polynomial * leading - polynomial.in_powers_of(index)[-1] * variable**excess * divisor
         return polynomial
 

@@ -127,7 +127,7 @@ class Work:
     def spend(self, seconds: float) -> None:
         """Charge for a step, and for the last one if it took far longer than it was charged."""
         (clock, spent), now = self._mark, time.thread_time()
-        missed = now - clock - CLOCK_MARGIN * (self.budget.spent - spent) - UNCOUNTED_SECONDS
+        missed = now - clock - (self.budget.spent - spent) - UNCOUNTED_SECONDS
         self._mark = now, self.budget.spent
         self.budget.spend(seconds + max(missed, 0))
 
@@ -157,7 +157,7 @@ class Work:
         limits = {"steps": int(seconds * STEPS_PER_SECOND), "seconds": seconds * CLOCK_MARGIN + 0.1}
         reply = z3_process.ask(owner=self._name, kind=kind, text=text, seed=seed, **limits)
         counted = reply["steps"] / STEPS_PER_SECOND if reply else seconds + z3_process.GRACE_SECONDS / CLOCK_MARGIN
-        self.spend(max(counted, reply["seconds"] - CLOCK_MARGIN * counted - UNCOUNTED_SECONDS) if reply else counted)
+        self.spend(max(counted, reply["seconds"] - UNCOUNTED_SECONDS) if reply else counted)
         if reply is None or reply["verdict"] == "unknown":
             raise Unsettled("z3 did not decide a system of polynomial conditions within the budget")
         if reply["verdict"] == "unsat":

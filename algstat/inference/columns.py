@@ -1,6 +1,5 @@
 """The checks that all data pass: named columns, finite numbers and whole counts."""
 
-import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
@@ -16,6 +15,7 @@ from .data_files import read_data
 from .samples import Names
 
 COUNT_NAMES = ("freq", "frequency", "count", "counts")
+LARGEST_SIZE = 1e100
 
 
 def loaded(data: Any) -> Any:
@@ -37,8 +37,10 @@ def is_frame(data: Any) -> bool:
 
 
 def checked_size(n: Any, least: float = 1) -> float:
-    if isinstance(n, bool) or not isinstance(n, Real) or not least <= float(n) < math.inf:
-        raise DataError(f"n must be a number of observations, at least {least:g}, not {n!r:.40}.")
+    if isinstance(n, bool) or not isinstance(n, Real) or not least <= n < LARGEST_SIZE:
+        raise DataError(
+            f"n must be a number of observations, at least {least:g} and below {LARGEST_SIZE:g}, not {n!r:.40}."
+        )
     return float(n)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import DataError
+from ..graphs.names import as_names
 from ..models.spaces import CorrelationSpace, Point, TableSpace
 from ..models.spaces.base import listed
 from .columns import (
@@ -66,7 +67,7 @@ def gaussian_sample(
     if (data is None) == (covariance is None):
         raise DataError("A Gaussian model needs either observations, or covariance= with n=.")
     given = _with_row_labels(loaded(covariance if data is None else data))
-    adjusted = tuple(map(str, [covariates] if isinstance(covariates, str | int) else covariates))
+    adjusted = as_names(covariates)
     if space is not None and (both := [name for name in adjusted if name in space.variables]):
         raise DataError(f"{listed(both)} cannot be both a covariate and a variable of the model.")
     names = None if space is None else adjusted + space.variables
@@ -173,6 +174,9 @@ def table_sample(
     data = loaded(data)
     if isinstance(data, Covariance):
         raise DataError("A discrete model cannot be fitted to a covariance matrix.")
+    if is_frame(data) and None not in (*data.index.names, *data.columns.names):
+        # A cross-tabulation has variables on both of its axes.
+        data = data.stack(data.columns.names, future_stack=True)
     if hasattr(data, "index") and hasattr(data, "to_frame") and not is_frame(data):
         counts = "the Series"
         data = data.index.to_frame(index=False).assign(**{counts: data.to_numpy()})
@@ -226,7 +230,10 @@ def _factorised(frame: Any, names: Names) -> Iterator[tuple[np.ndarray, Any, Any
                 yield (occurs.cumsum() - 1)[column], np.flatnonzero(occurs).tolist(), ()
             return
     for column in complete_columns(frame, names):
-        codes, values = column.factorize(sort=True)
+        try:
+            codes, values = column.factorize(sort=True)
+        except TypeError:
+            raise DataError(f"{column.name} must hold levels, such as numbers or text.") from None
         yield codes, values, column.cat.categories if hasattr(column, "cat") else ()
 
 

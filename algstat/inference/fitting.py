@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from ..errors import DataError, ModelError
+from ..graphs.names import as_names
 from ..models import Model, Point
 from ..models.factors import Distribution, Factor, Kernel
 from ..models.spaces import CorrelationSpace, TableSpace
@@ -170,7 +171,7 @@ def sample_for(model: Model, data: Any, covariance: Any, n: Any, counts: Any, co
     likelihood_of(model)
     if isinstance(model.space, CorrelationSpace):
         return gaussian_sample(model.space, data, covariance=covariance, n=n, counts=counts, covariates=covariates)
-    if list(covariates):
+    if as_names(covariates):
         raise ModelError("Only Gaussian models are adjusted for covariates. In a graph, add them as parents instead.")
     if isinstance(model.space, TableSpace):
         if covariance is not None or n is not None:

@@ -82,6 +82,11 @@ def test_every_form_of_discrete_data_gives_one_fit(saved):
     assert [fit.loglik for fit in fits] == pytest.approx([TABLES.fit(table).loglik] * len(fits))
 
 
+def test_a_cross_tabulation_is_a_table_of_counts():
+    rows, model = pd.DataFrame({"x": list("aabbb"), "y": list("uvuuv")}), discrete("x; y")
+    assert model.fit(counts=pd.crosstab(rows["y"], rows["x"])).loglik == pytest.approx(model.fit(rows).loglik)
+
+
 def test_a_models_named_levels_fix_their_order():
     model = discrete(Graph("x; y", levels={"x": ["yes", "no"]}))
     assert model.fit({"x": ["yes", "no", "no", "no"], "y": [0, 1, 0, 1]}).estimates["p(x=1)"] == 0.75

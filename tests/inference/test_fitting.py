@@ -104,6 +104,20 @@ def test_discrete_fits_agree_with_those_from_the_equations_even_with_empty_cells
     assert fit.deviance == pytest.approx(2 * n * least_divergence(Implicit, model, counts / n), abs=1e-4)
 
 
+def test_a_skewed_table_far_from_a_large_district_does_not_jam_the_search():
+    rng, cells = np.random.default_rng(0), np.indices((2,) * 6).sum(0)
+    chances = 0.7 * 0.1**cells * 0.9 ** (6 - cells) + 0.3 * 0.7**cells * 0.3 ** (6 - cells)
+    model, counts = discrete("1 <-> 2 <-> 3 <-> 4 <-> 5 <-> 6 <-> 1"), 1 + rng.poisson(10_000 * chances)
+    fit, n = model.fit(counts=counts), counts.sum()
+    assert fit.converged and fit.deviance <= 2 * n * least_divergence(Implicit, model, counts / n) + 1e-4
+
+
+def test_symmetry_written_in_log_linear_parameters_is_mcnemars_model():
+    model = discrete("1 -- 2") & semialgebraic([lam(1) - lam(2)], [lam(1), lam(2), lam(1, 2)])
+    fit = model.fit(counts=[[10, 20], [30, 40]])
+    assert (fit.deviance, fit.df) == (pytest.approx(40 * np.log(0.8) + 60 * np.log(1.2)), 1)
+
+
 def test_marginal_zeros_give_the_bidirected_graphs_fit():
     model = loglinear(FOUR, zero=[lam(1, 3, margin=[1, 3]), lam(2, 4, margin=[2, 4])])
     assert model.fit(counts=TWINS).deviance == pytest.approx(28.88332, abs=1e-5)

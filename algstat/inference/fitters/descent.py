@@ -9,16 +9,20 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import LimitError
-from ..likelihoods import Multinomial, anywhere, flattened
+from ..likelihoods import Multinomial, anywhere, cholesky, flattened
 from .parts import SearchedPart, Solution, inverse_diagonal
 
 MAX_JACOBIAN_ENTRIES = 2**24
 MAX_STEPS = 300
-PENALTIES = (1e2, 1e4, 1e6, 1e8, 1e10, 1e12)
-# The share of the data that each empty cell is lent, at each stage.
-BARRIERS = (1e-3, 1e-5, 1e-7, 1e-9, 1e-11, 1e-13)
+# Scoring is slow where the model is far from the data. After these steps, secants learn the curvature that it lacks.
+PLAIN_STEPS = 8
+# Over the stages the penalty rises to 10^12, and the share of the data that each empty cell is lent falls below 10^-11.
+LAST_POWER = 12
+FIRST_BARRIER = 1e-2
 # A fitted cell with no data is on the boundary below this share of its stratum.
 VANISHED = 1e-7
+# A cell with less than this share may be a lent one, which must be free to fall.
+LENT = 1e-5
 RANK_TOLERANCE = 1e-5
 
 
@@ -49,6 +53,18 @@ def _solved(matrix: np.ndarray, vector: np.ndarray, ridge: np.ndarray) -> np.nda
     return np.linalg.solve(unit, (vector * scale)[:, :, None])[:, :, 0] * scale
 
 
+def _floored(diagonal: np.ndarray) -> np.ndarray:
+    return np.maximum(diagonal, 1e-4 * np.median(diagonal, 1, keepdims=True))
+
+
+def _secant(curvature: np.ndarray, step: np.ndarray, change: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    """The symmetric matrix of rank one that makes the curvature explain the gradient's change over the step."""
+    residual = change - (curvature @ step[:, :, None])[:, :, 0]
+    along = (residual * step).sum(1)
+    is_safe = valid & (np.abs(along) > 1e-6 * np.abs(residual * step).sum(1))
+    return np.where(is_safe[:, None, None], residual[:, :, None] * residual[:, None] / along[:, None, None], 0)
+
+
 class ChartPart(SearchedPart):
     """A part that is fitted through `_image`. A table's image is its kernel given the parents."""
 
@@ -58,6 +74,8 @@ class ChartPart(SearchedPart):
     is_degenerate = False
     # Whether the parameters are logarithms of cells, for which Fisher's information is the better curvature.
     is_canonical = False
+    # The power of ten by which each stage tightens.
+    stage_power = 2
 
     @abstractmethod
     def _image(self, parameters: np.ndarray) -> Image: ...
@@ -82,6 +100,9 @@ class ChartPart(SearchedPart):
         fitted, slopes = image.distribution, image.slopes
         if self.parents:
             fitted, slopes = fitted * self._strata(data), slopes * self._strata(data)[:, None]
+        if isinstance(self.likelihood, Multinomial):
+            # The observed curvature is too slight where a cell is overfitted, and would let a step jam it against zero.
+            weights = np.where(weights > LENT, np.maximum(weights, fitted), weights)
         value, gradient, hessian = self.likelihood.linearised(
             data, fitted, slopes, None if self.is_canonical else weights
         )
@@ -103,24 +124,30 @@ class ChartPart(SearchedPart):
         value, gradient, hessian, diagonal = self._quadratic(data, weights, parameters, penalty)
         active, caution = np.arange(len(data)), np.full(len(data), 1e-3 * self.is_degenerate)
         going = np.isfinite(value)
-        for _ in range(MAX_STEPS):
+        # Along a chart's flat directions secants learn only noise.
+        missing, plain_steps = np.zeros_like(hessian), MAX_STEPS if self.is_degenerate else PLAIN_STEPS
+        for count in range(MAX_STEPS):
             if not going.all():
+                missing = missing[going]
                 active, data, penalty, value, gradient, hessian, diagonal, caution = (
                     array[going] for array in (active, data, penalty, value, gradient, hessian, diagonal, caution)
                 )
             if not len(active):
                 break
-            if self.is_degenerate:
-                diagonal = np.maximum(diagonal, 1e-4 * np.median(diagonal, 1, keepdims=True))
-                step = _solved(hessian, gradient, (caution[:, None] + 1e-10) * diagonal)
-            else:
-                step = _solved(hessian, gradient, 0 * diagonal) / (1 + caution[:, None])
+            ridge = (caution[:, None] + 1e-10) * _floored(diagonal) * self.is_degenerate
+            curvature = hessian
+            if count > plain_steps:
+                missing[~cholesky(hessian + missing + ridge[:, None] * np.eye(ridge.shape[1]))[1]] = 0
+                curvature = hessian + missing
+            step = _solved(curvature, gradient, ridge) / (1 + caution[:, None] * (not self.is_degenerate))
             slope = (step * gradient).sum(1)
             trial = self._quadratic(data, data, parameters[active] - step, penalty)
             rounding = 1e-15 * (np.sqrt(np.abs(value)) + value)
             better = trial[0] <= value + rounding
-            predicted = slope - (step[:, None] @ hessian @ step[:, :, None])[:, 0, 0] / 2
+            predicted = slope - (step[:, None] @ curvature @ step[:, :, None])[:, 0, 0] / 2
             gain = np.where(better & (predicted < 10 * rounding), 1, (value - trial[0]) / predicted)
+            if count >= plain_steps:
+                missing += _secant((hessian + trial[2]) / 2 + missing, step, gradient - trial[1], np.isfinite(trial[0]))
             parameters[active[better]] -= step[better]
             for kept, new in zip((value, gradient, hessian, diagonal), trial, strict=True):
                 kept[better] = new[better]
@@ -140,8 +167,7 @@ class ChartPart(SearchedPart):
         """For each constraint, the inverse of its sampling variance, roughly: so one penalty suits them all."""
         if not image.constraints.size:
             return image.constraints
-        diagonal = self._quadratic(data, data, parameters, 0 * image.constraints)[3]
-        diagonal = np.maximum(diagonal, 1e-4 * np.median(diagonal, 1, keepdims=True))
+        diagonal = _floored(self._quadratic(data, data, parameters, 0 * image.constraints)[3])
         variance = (image.constraint_slopes**2 / diagonal[:, :, None]).sum(1) + image.constraints**2
         return np.where(variance > 0, 1 / (variance + 1e-10 * variance.max(1, keepdims=True)), 1)
 
@@ -152,12 +178,13 @@ class ChartPart(SearchedPart):
 
     def _climb(self, data: np.ndarray, start: np.ndarray, tolerance: float) -> Solution:
         parameters, image = start.copy(), self._image(start)
-        weights = self._lent(data, BARRIERS[0])
+        weights = self._lent(data, FIRST_BARRIER)
         units = self._penalty_units(weights, parameters, image)
         is_sparse = anywhere(weights != data)
         loss, converged = np.zeros(len(data)), np.ones(len(data), bool)
         rows = np.arange(len(data))
-        for penalty, barrier in zip(PENALTIES, BARRIERS, strict=True):
+        for power in range(self.stage_power, LAST_POWER + 1, self.stage_power):
+            penalty, barrier = 10.0**power, FIRST_BARRIER / 10 ** (power - self.stage_power)
             if not (len(rows) and self.parameter_count):
                 break
             lent, moving = self._lent(data[rows], barrier), parameters[rows]

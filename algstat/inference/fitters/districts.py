@@ -16,7 +16,7 @@ from .gaussian import last_step, pair_information
 from .parts import SearchedPart, Solution
 
 MAX_ITERATIONS = 400
-MAX_NEWTON_PARAMETERS = 600
+MAX_NEWTON_PARAMETERS = 1_500
 # From this many data sets on, they first share one information matrix.
 SHARED_BATCH = 64
 SHARED_STEPS = 14

@@ -12,6 +12,8 @@ from ..samples import Names
 # A fit within this divergence of the data is kept. Rival maxima appear only where the model fits far worse.
 CLOSE_FIT = 0.1
 RESTARTS = 12
+# Large parts get fewer restarts: together they may have this many entries.
+RESTART_ENTRIES = 2**20
 # A smaller eigenvalue of the standardised information counts as zero.
 FLAT = 1e-11
 # The entries that one array of a batch may have.
@@ -146,10 +148,12 @@ class SearchedPart(Part):
     def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
         best = self._climb_all(data, self._start(data, near), tolerance)
         doubtful = np.flatnonzero(~(best.converged & self._is_close(data, best, tolerance)))
-        for tries in (self.restarts, 4 * self.restarts) if near is None else (max(self.restarts // 4, 1),):
-            if not len(doubtful):
+        affordable = max(RESTART_ENTRIES // self._entries, 1)
+        for wanted in (self.restarts, 4 * self.restarts) if near is None else (max(self.restarts // 4, 1),):
+            if not len(doubtful) or not (tries := min(wanted, affordable)):
                 break
-            rng = np.random.default_rng(tries)
+            affordable -= tries
+            rng = np.random.default_rng(wanted)
             best[doubtful] = self._restarted(data[doubtful], best[doubtful], tries, rng, tolerance)
             # Where there are rival maxima, or the model is far from the data, there may be more.
             doubtful = doubtful[best.multimodal[doubtful] | (best.loss[doubtful] > 10 * CLOSE_FIT)]

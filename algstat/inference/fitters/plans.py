@@ -14,6 +14,7 @@ from ...models import Model, blocks, kernel_chart
 from ...models.arma import ArmaModel
 from ...models.combined import Combination, Intersection, Union
 from ...models.discrete_graph import DiscreteAncestralModel
+from ...models.embedded import Embedded
 from ...models.gaussian_chain import GaussianChainModel
 from ...models.gaussian_graph import GaussianAncestralModel, GaussianEdgeModel
 from ...models.loglinear import LoglinearModel, OrdinaryModel
@@ -137,6 +138,9 @@ def _table_parts(whole: Multinomial, model: Model, block: blocks.Block) -> Itera
 
 def _dimension(model: Model, whole: Likelihood) -> int:
     """The model's dimension with its variances, or -1 if that is undecided."""
+    members = model.parts if isinstance(model, Combination) else (model,)
+    if any(isinstance(member, Embedded) and not member.is_polynomial for member in members):
+        return -1
     return model.dimension + whole.dimension - model.space.dimension if isinstance(model.dimension, int) else -1
 
 

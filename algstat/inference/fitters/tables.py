@@ -11,7 +11,7 @@ from ...models.factors import Distribution, product
 from ...models.interactions import from_effects
 from ...models.loglinear import OrdinaryModel
 from ..likelihoods import Multinomial, anywhere, flattened
-from .descent import BARRIERS, VANISHED, ChartPart, Image
+from .descent import VANISHED, ChartPart, Image
 from .parts import Part, Solution
 from .stepping import stepped, unstepped
 
@@ -43,7 +43,7 @@ class ConditionalTable(Part):
         slopes = np.zeros((self.dimension, *shape))
         slopes[:, 1:] = np.eye(self.dimension).reshape(self.dimension, shape[0] - 1, *shape[1:])
         slopes[:, 0] = -slopes.sum(1)
-        return slopes / np.maximum(solution.kernel, BARRIERS[-1])[:, None]
+        return slopes / np.maximum(solution.kernel, 1e-13)[:, None]
 
     def estimates(self, solution: Solution) -> dict[str, float]:
         ranges = [range(index == 0, count) for index, count in enumerate(self.likelihood.shape)]
@@ -60,6 +60,8 @@ def _scope(whole: Multinomial, block: blocks.Block) -> tuple[list[str], list[str
 
 class TableDistrict(ChartPart):
     likelihood: Multinomial
+    # Its boundary is curved, and a search that comes too close too soon must creep along it.
+    stage_power = 1
 
     def __init__(self, whole: Multinomial, block: blocks.District) -> None:
         shape = frozenset((part, frozenset(head), frozenset(tail)) for part, (head, tail) in block.parts.items())
@@ -70,30 +72,29 @@ class TableDistrict(ChartPart):
     def _image(self, parameters: np.ndarray) -> Image:
         return Image.free(*unstepped(product(self.block.factors(stepped(parameters))).aligned(self.names)))
 
-    @cached_property
-    def _uniform(self) -> np.ndarray:
-        return np.array([float(value) for value, _ in self.block.uniform()])
+    def _frequencies(self, table: np.ndarray) -> np.ndarray:
+        """Each head's frequencies given its tail."""
+        values = []
+        for head, tail in self.block.parts.values():
+            given = _given_parents(self.likelihood.margin(table, head + tail), len(head))
+            values.append(flattened(given[(slice(None), *[slice(1, None)] * len(head))]))
+        return np.concatenate(values, 1)
 
-    def _admissible(self, parameters: np.ndarray) -> np.ndarray:
-        """The parameters, drawn towards the uniform table until every cell is well inside."""
-        for _ in range(40):
-            kernel = product(self.block.factors(parameters.T)).array.reshape(-1, len(parameters))
-            outside = ~(kernel.min(0) > 1e-3 / len(kernel))
-            if not outside.any():
-                break
-            parameters[outside] = 0.6 * parameters[outside] + 0.4 * self._uniform
-        return parameters
+    def _kernel(self, parameters: np.ndarray) -> np.ndarray:
+        return product(self.block.factors(parameters.T)).array.reshape(-1, len(parameters))
 
     def _start(self, data: np.ndarray, near: Solution | None) -> np.ndarray:
-        """Each head's frequencies given its tail."""
-        smoothed, values = (
-            data + 1e-2 / self.likelihood.size * anywhere(data == 0).reshape(-1, *[1] * len(self.names)),
-            [],
-        )
-        for head, tail in self.block.parts.values():
-            table = _given_parents(self.likelihood.margin(smoothed, head + tail), len(head))
-            values.append(flattened(table[(slice(None), *[slice(1, None)] * len(head))]))
-        return self._admissible(np.concatenate(values, 1))
+        """The data's frequencies, drawn towards those under independence until every cell is well inside."""
+        likelihood = self.likelihood
+        smoothed = data + 1e-2 / likelihood.size * anywhere(data == 0).reshape(-1, *[1] * len(self.names))
+        independent = likelihood.joined(((name,), likelihood.margin(smoothed, (name,))) for name in self.names)
+        parameters, centre = self._frequencies(smoothed), self._frequencies(independent)
+        floor = self._kernel(centre) / 20
+        for _ in range(40):
+            if not (outside := ~(self._kernel(parameters) > floor).all(0)).any():
+                break
+            parameters[outside] = 0.6 * parameters[outside] + 0.4 * centre[outside]
+        return parameters
 
     def _random_start(self, data: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return self._start(self.likelihood.scattered(self.likelihood.scattered(data, rng), rng), None)

@@ -1,7 +1,9 @@
 """Polynomials over the rationals: flint's for speed, SymPy's for users, and plain terms for any number."""
 
+from bisect import insort
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cmp_to_key
 from typing import Any
 
 import flint
@@ -14,14 +16,31 @@ MAX_TERMS = 300_000
 MAX_DEGREE = 10_000
 MAX_NESTING = 100
 
+_CANONICAL = cmp_to_key(sympy.Basic.compare)
+
 Term = tuple[Mapping[int, int], Number]
 
 
 def to_expression(terms: Iterable[Term], symbols: Any) -> sympy.Expr:
-    """The SymPy polynomial with these terms, each the exponents of some of `symbols` and a coefficient."""
-    return sympy.Add(
-        *(sympy.Mul(to_sympy(value), *(symbols[i] ** e for i, e in powers.items())) for powers, value in terms)
-    )
+    """The SymPy polynomial with these distinct terms, each the exponents of some of `symbols` and a coefficient.
+
+    SymPy spends most of its time in sorting factors and terms. Here the few distinct factors are sorted once.
+    """
+    terms = [term for term in terms if term[1]]
+    factors: dict[Any, sympy.Expr] = {value: to_sympy(value) for value in {value for _, value in terms}}
+    factors |= {(i, e): symbols[i] ** e for i, e in {power for powers, _ in terms for power in powers.items()}}
+    in_order = sorted(factors, key=lambda key: _CANONICAL(factors[key]))
+    rank, ranked = {key: index for index, key in enumerate(in_order)}, [factors[key] for key in in_order]
+    products = [
+        [rank[value]] * (value != 1) + sorted(map(rank.__getitem__, powers.items()))
+        for powers, value in terms
+        if powers
+    ]
+    products.sort(key=lambda product: (len(product), product))
+    summands = [sympy.Mul(*map(ranked.__getitem__, product), evaluate=False) for product in products if product[1:]]
+    for product in products[: len(products) - len(summands)]:
+        insort(summands, ranked[product[0]], key=_CANONICAL)
+    return sympy.Add(*(factors[value] for powers, value in terms if not powers), *summands, evaluate=False)
 
 
 def terms_of(polynomial: Any) -> list[Term]:

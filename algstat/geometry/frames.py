@@ -10,7 +10,7 @@ from ..budget import Budget
 from ..exact.duals import dual_variables, gradient
 from ..exact.linear import Vector, combination, row_reduce, transposed
 from ..exact.numbers import QQ, Number, Rational, times_root
-from ..exact.polynomials import Term
+from ..exact.polynomials import Term, to_expression
 from ..exact.truncated import Truncated
 from ..models import Point
 from ..models.spaces import Key, State
@@ -74,6 +74,11 @@ def in_coordinates(terms: Iterable[Term], keys: Any, point: Point, of: Key | Non
     """
     space = point.space
     base = Rational(1) / (1 if of is None else space.unit_square(of, point))
+    terms = list(terms)
+    used = {i: keys[i] for powers, _ in terms for i in powers}
+    is_rational = not any(isinstance(value, sympy.Expr) for _, value in terms)
+    if is_rational and base == 1 and all(space.unit_square(key, point) == 1 for key in used.values()):
+        return to_expression(terms, {i: space.symbol(key) for i, key in used.items()})
     return sympy.Add(
         *(
             times_root(

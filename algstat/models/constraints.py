@@ -6,9 +6,11 @@ from typing import Any
 
 import sympy
 
+from ..errors import LimitError
 from ..notation.display import Displayed
 from ..notation.fragments import Equation, Fragment, Inline, Paragraph
 
+MAX_TOTAL_TERMS = 4_000_000
 SHOWN = 12
 SHOWN_TERMS = 30
 
@@ -71,7 +73,7 @@ class Constraints(Displayed, Sequence[sympy.Expr]):
         return sum(constraint.count for constraint in self.by_statement)
 
     def __iter__(self) -> Iterator[sympy.Expr]:
-        return (polynomial for constraint in self.by_statement for polynomial in constraint.polynomials)
+        return (polynomial for _, polynomial in self.items())
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
@@ -84,6 +86,11 @@ class Constraints(Displayed, Sequence[sympy.Expr]):
 
     def items(self) -> Iterator[tuple[Any, sympy.Expr]]:
         """Each polynomial, after the statement that it expresses."""
+        if (terms := sum(constraint.count * constraint.terms for constraint in self.by_statement)) > MAX_TOTAL_TERMS:
+            raise LimitError(
+                f"The constraints are too large to expand all at once: they may have {terms:,} terms, and the limit is "
+                f"{MAX_TOTAL_TERMS:,}. Read them by index, or their statements and compact forms in `.by_statement`."
+            )
         return ((c.statement, polynomial) for c in self.by_statement for polynomial in c.polynomials)
 
     def __eq__(self, other: object) -> bool:

@@ -84,6 +84,11 @@ def rho(u: object, v: object) -> Coordinate:
     >>> rho(3, 1), rho(3, 1) == rho("1", "3")
     (rho(1, 3), True)
     """
+    return _correlation(str(u), str(v))
+
+
+@lru_cache(maxsize=2**16)
+def _correlation(u: str, v: str) -> Coordinate:
     return _coordinate("rho", _distinct((u, v), "rho"))
 
 

@@ -37,7 +37,7 @@ def is_frame(data: Any) -> bool:
 
 
 def checked_size(n: Any, least: float = 1) -> float:
-    if isinstance(n, bool) or not isinstance(n, Real) or not least <= n < LARGEST_SIZE:
+    if isinstance(n, bool) or not isinstance(n, Real) or n < least or not n < LARGEST_SIZE:
         raise DataError(
             f"n must be a number of observations, at least {least:g} and below {LARGEST_SIZE:g}, not {n!r:.40}."
         )

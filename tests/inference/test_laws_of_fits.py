@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+from graph_strategies import admgs, mags
+from hypothesis import given, settings
+
+from algstat import discrete, distinguish, gaussian, kl_divergence, select
+
+
+def random_covariance(size):
+    rng = np.random.default_rng(size)
+    return np.cov(rng.normal(size=(80, size)) @ (np.eye(size) + 0.2 * rng.normal(size=(size, size))), rowvar=False)
+
+
+@given(mags(3, 6, undirected=True))
+def test_markov_equivalent_graphs_have_one_fit(graph):
+    data = {"covariance": random_covariance(len(graph.nodes)), "n": 80}
+    a, b = (gaussian(member, variables=graph.nodes) for member in (graph, graph.pag().member()))
+    assert a.fit(**data).deviance == pytest.approx(b.fit(**data).deviance, abs=1e-7)
+    assert select(a, b, **data).verdict == "equivalent"
+
+
+@settings(max_examples=20)
+@given(admgs(2, 4))
+def test_a_point_of_a_model_is_its_own_fit(graph):
+    tables, gaussians = (family(graph, variables=graph.nodes) for family in (discrete, gaussian))
+    fits = (
+        tables.fit(counts=1000 * np.asarray(tables.generic_point())),
+        gaussians.fit(covariance=gaussians.generic_point(), n=1000),
+    )
+    assert [(fit.deviance, fit.converged) for fit in fits] == [(pytest.approx(0, abs=1e-7), True)] * 2
+
+
+@given(mags(5, 5), mags(5, 5))
+def test_the_local_pair_has_the_whole_models_divergence(first, second):
+    a, b = gaussian(first, variables=first.nodes), gaussian(second, variables=first.nodes)
+    truth = a.fit(covariance=random_covariance(5), n=80).point
+    contest = distinguish(a, b, truth)
+    assert contest.kl == pytest.approx(kl_divergence(truth, b.fit(covariance=truth, n=80).point), abs=1e-11)
+    assert 0 <= contest.power(100) <= contest.accuracy(100) + 1e-9
+    ours, theirs = select(a, b, covariance=truth, n=80).codimensions
+    assert min(ours, theirs) >= 0 and theirs - ours == a.dimension - b.dimension

@@ -3,7 +3,7 @@
 from bisect import insort
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cmp_to_key
+from functools import cache, cmp_to_key
 from typing import Any
 
 import flint
@@ -120,16 +120,18 @@ class PolynomialRing:
 
 def evaluate(terms: Iterable[Term], values: Any) -> Number:
     """A polynomial at `values`, which are numbers of any one kind."""
-    powers: dict[tuple[int, int], Number] = {}
-    total = 0
-    for exponents, coefficient in terms:
-        term = None
-        for key in exponents.items():
-            if key not in powers:
-                powers[key] = values[key[0]] ** key[1]
-            term = powers[key] if term is None else term * powers[key]
-        total = total + _scaled(values[0] * 0 + 1 if term is None else term, coefficient)
-    return total
+    terms = list(terms)
+    # A number that is itself a polynomial may do the whole substitution in one call.
+    if len(values) and hasattr(values[0], "composed") and (whole := values[0].composed(terms, values)) is not None:
+        return whole
+
+    @cache
+    def monomial(powers: tuple[tuple[int, int], ...]) -> Number:
+        if len(powers) > 1:
+            return monomial(powers[: len(powers) // 2]) * monomial(powers[len(powers) // 2 :])
+        return values[powers[0][0]] ** powers[0][1] if powers else values[0] * 0 + 1
+
+    return sum(_scaled(monomial(tuple(powers.items())), coefficient) for powers, coefficient in terms)
 
 
 def _scaled(value: Number, coefficient: Number) -> Number:
@@ -169,3 +171,9 @@ def determinant(matrix: Sequence[Sequence[Any]]) -> Any:
                     extended[key] = extended[key] + term if key in extended else term
         minors = extended
     return sum(minors.values(), matrix[0][0] * 0)
+
+
+def expanded_determinant(matrix: Sequence[Sequence[sympy.Expr]]) -> sympy.Expr:
+    """The determinant of a matrix of symbols and ones."""
+    ring = PolynomialRing(dict.fromkeys(entry for row in matrix for entry in row if entry.is_Symbol))
+    return ring.expression(determinant([[ring.generators.get(entry, ring(1)) for entry in row] for row in matrix]))

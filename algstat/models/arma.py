@@ -20,7 +20,7 @@ from ..errors import LimitError, ModelError
 from ..exact.dense import Pivots, find_pivots, leading_minors, minor, schur_complement, solve_augmented
 from ..exact.enclosures import nearby_rational
 from ..exact.numbers import Number, Rational, to_exact
-from ..exact.polynomials import PolynomialRing, determinant
+from ..exact.polynomials import PolynomialRing, determinant, expanded_determinant
 from ..notation.fragments import Equation, Fragment, Heading, Math, Paragraph
 from ..notation.symbols import acf
 from .arma_cone import cancelling_cone
@@ -28,7 +28,6 @@ from .base import Model
 from .charts import Chart, LiftedCone, Patch, random_rational
 from .constraints import Constraint, Constraints
 from .image import ImageModel
-from .minors import expanded_determinant
 from .spaces import EuclideanSpace, Point, State
 from .spaces.base import ROUNDING, listed
 from .spectra import filtered, is_moving_average, is_stationary, moving_average, partial_autocorrelations, spectrum

@@ -10,7 +10,7 @@ import sympy
 
 from ..errors import LimitError
 from ..exact.numbers import Number
-from ..exact.polynomials import MAX_TERMS, PolynomialRing, determinant
+from ..exact.polynomials import MAX_TERMS, PolynomialRing, expanded_determinant
 from ..graphs import Independence
 from ..graphs.names import listed
 from ..notation.formulas import partial_correlation
@@ -96,9 +96,7 @@ def minor(rows: Sequence[str], columns: Sequence[str]) -> sympy.Expr:
             f"The determinant on {listed(rows)} is too large to expand: its size is {len(rows)}, and the limit is "
             f"{MAX_MINOR}. A constraint's `.compact` form is the determinant; comparisons need neither."
         )
-    matrix = _submatrix(rows, columns)
-    ring = PolynomialRing(dict.fromkeys(entry for row in matrix for entry in row if entry.is_Symbol))
-    return ring.expression(determinant([[ring.generators.get(entry, ring(1)) for entry in row] for row in matrix]))
+    return expanded_determinant(_submatrix(rows, columns))
 
 
 def _determinant(pair: Independence) -> sympy.Basic:

@@ -11,7 +11,7 @@ import sympy
 
 from ..exact.dense import minor
 from ..exact.numbers import Number
-from ..exact.polynomials import PolynomialRing, determinant
+from ..exact.polynomials import expanded_determinant
 from ..exact.relations import small_field
 from ..notation.latex import math_name
 from ..notation.symbols import rho
@@ -22,12 +22,6 @@ from .spaces import State
 # Minors of one size are searched while the variables have at most this many subsets of that size.
 MAX_SUBSETS = 2100
 PRIMES = 3
-
-
-def expanded_determinant(matrix: Sequence[Sequence[sympy.Expr]]) -> sympy.Expr:
-    """The determinant of a matrix of symbols and ones."""
-    ring = PolynomialRing(dict.fromkeys(entry for row in matrix for entry in row if entry.is_Symbol))
-    return ring.expression(determinant([[ring.generators.get(entry, ring(1)) for entry in row] for row in matrix]))
 
 
 @dataclass(frozen=True, repr=False)

@@ -12,7 +12,7 @@ from ..answers import Evidence, Undecided
 from ..budget import DEFAULT_SECONDS
 from ..errors import ModelError, PointError
 from ..exact.jets import JetRing, jet_terms
-from ..exact.numbers import NoSquareRoot, Number, sign, to_sympy
+from ..exact.numbers import Number, sign, to_sympy
 from ..exact.polynomials import MAX_DEGREE, PolynomialRing, RationalFunction, evaluate
 from ..models import Model, Point, semialgebraic
 from ..models.embedded import plain_state
@@ -132,10 +132,7 @@ class Expansion(Displayed):
 
         def on_manifold() -> Any:
             manifold = smooth_germ(self.model, self.point, work)
-            try:
-                return task(manifold, work) if manifold else Undecided("the set is not shown to be smooth at the point")
-            except NoSquareRoot:
-                return Undecided("the coordinates are not rational at the point")
+            return task(manifold, work) if manifold else Undecided("the set is not shown to be smooth at the point")
 
         return self._doubt if isinstance(self._doubt, Undecided) else work.attempt(on_manifold)
 

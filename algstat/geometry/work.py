@@ -7,7 +7,7 @@ from typing import TypeVar
 from ..answers import Undecided
 from ..budget import Budget, OutOfBudget
 from ..errors import LimitError, ModelError
-from ..exact.numbers import PrimeField
+from ..exact.numbers import NoSquareRoot, PrimeField
 from ..models import Model, Point
 
 Result = TypeVar("Result")
@@ -49,4 +49,6 @@ class Work:
                 self.field = PrimeField(self._material, self.field.prime)
             except (OutOfBudget, LimitError) as error:
                 return Undecided(str(error))
+            except NoSquareRoot:
+                return Undecided("the coordinates are not rational functions on the model")
         return Undecided("a denominator vanishes at the point")

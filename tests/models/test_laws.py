@@ -145,3 +145,14 @@ def test_the_two_readings_of_type_three_differ():
     pairwise, block_recursive = (family("1 -> 2 -- 3 -- 4", markov="type3") for family in (gaussian, discrete))
     statement = Independence(1, 4, 3)
     assert block_recursive.implies(statement) and not holds_at(pairwise.generic_point(), statement)
+
+
+def test_intrinsic_sets_of_the_verma_graph():
+    heads = discrete("A -> L -> B -> Y; A -> B; L <-> Y").intrinsic_sets
+    assert {"".join(sorted(members)): head for members, head in heads.items()} == {
+        "A": ("A",),
+        "L": ("L",),
+        "B": ("B",),
+        "Y": ("Y",),
+        "LY": ("L", "Y"),
+    }

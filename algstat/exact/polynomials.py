@@ -26,7 +26,7 @@ def to_expression(terms: Iterable[Term], symbols: Any) -> sympy.Expr:
 
     SymPy spends most of its time in sorting factors and terms. Here the few distinct factors are sorted once.
     """
-    terms = [term for term in terms if term[1]]
+    terms = [({i: e for i, e in powers.items() if e}, value) for powers, value in terms if value]
     factors: dict[Any, sympy.Expr] = {value: to_sympy(value) for value in {value for _, value in terms}}
     factors |= {(i, e): symbols[i] ** e for i, e in {power for powers, _ in terms for power in powers.items()}}
     in_order = sorted(factors, key=lambda key: _CANONICAL(factors[key]))

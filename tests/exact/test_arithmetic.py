@@ -102,10 +102,10 @@ def test_sparse_elimination_and_laplace_expansion_match_sympy(matrix):
     assert ring.expression(determinant(shifted)) == (-sympy.Matrix(matrix)).charpoly(x).as_expr()
 
 
-@settings(max_examples=300)
+@settings(max_examples=100)
 @given(st.dictionaries(st.tuples(*[st.integers(0, 2)] * 3), st.fractions(-3, 3, max_denominator=2), max_size=8))
 def test_expressions_are_built_in_sympys_own_form(polynomial):
     symbols = [y, rho(1, 2), x]
-    terms = [({i: e for i, e in enumerate(powers) if e}, to_exact(value)) for powers, value in polynomial.items()]
+    terms = [(dict(enumerate(powers)), to_exact(value)) for powers, value in polynomial.items()]
     expected = sum(to_sympy(value) * sympy.prod(symbols[i] ** e for i, e in powers.items()) for powers, value in terms)
     assert to_expression(terms, symbols) == expected

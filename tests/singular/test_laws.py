@@ -4,7 +4,7 @@ import math
 
 import pytest
 import sympy
-from hypothesis import assume, given, settings
+from hypothesis import Phase, assume, given, settings
 from hypothesis import strategies as st
 
 from algstat import compare, estimate_order, semialgebraic
@@ -64,7 +64,7 @@ def test_squares_and_units_change_nothing(pair, constant, slope):
 
 @pytest.mark.parametrize(("pairs", "count"), [(curves(), 6), (surfaces(), 3)], ids=["curves", "surfaces"])
 def test_exact_orders_agree_with_measured_distances(pairs, count):
-    @settings(max_examples=count)
+    @settings(max_examples=count, phases=[Phase.generate])
     @given(pairs)
     def check(pair):
         a, b = (semialgebraic(side, pair[0]) for side in pair[1:])

@@ -21,6 +21,8 @@ from .tropical import ArcClass, Term, Tropical
 MAX_ROUNDS = 60
 MAX_FAILED_CLASSES = 12
 MAX_PRECISION = 512
+# A series of at most this degree is expanded whole, and then cut.
+SHORT_SERIES = 60
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,16 @@ class Arc:
     def __call__(self, polynomial: Polynomial) -> Polynomial:
         """The known terms of a polynomial in the visible variables along the arc."""
         images = [*self.series, *[0] * (polynomial.ring.size - len(self.series))]
-        return cut(polynomial.at(images, self.ring), self.precision)
+        if polynomial.degree * max((series.degree for series in self.series), default=0) <= SHORT_SERIES:
+            return cut(polynomial.at(images, self.ring), self.precision)
+        total = self.ring(0)
+        for value, powers in _terms(polynomial):
+            if sum(order_of(self.ring(images[index])) * power for index, power in powers.items()) < self.precision:
+                term = self.ring(value)
+                for index in (index for index, power in powers.items() for _ in range(power)):
+                    term = cut(term * images[index], self.precision)
+                total += term
+        return total
 
 
 def cut(series: Polynomial, precision: float) -> Polynomial:
@@ -185,7 +196,7 @@ class _Lifting:
                     self.units[i] * s ** self.exponents[i] if i in self.units else self.ring(0)
                     for i in range(self.piece.visible)
                 ]
-                return completed(self.piece, self.ring, series, known)
+                return completed(self.piece, self.ring, series, min(known, 4 * wanted))
             if precision >= min(MAX_PRECISION, 16 * self.scale + 4 * wanted):
                 return None
             precision *= 2

@@ -33,7 +33,7 @@ RADII = (1e-3, 1e-6, 1e-9, 1e-12)
 # Distances are resolved down to the radius to this power, or to twice the degree of the conditions if that is more.
 LEAST_VISIBLE_ORDER = 12
 SAMPLES = 6
-KEPT = 3
+KEPT = 4
 STARTS = 6
 MAX_RADIUS = 0.1
 MAX_FACES = 16
@@ -206,18 +206,20 @@ class _Sampler:
         return self.context.sqrt(sum(value * value for value in vector[: self.size]))
 
     def farthest(self, radius: Any) -> Any:
-        """The greatest distance found. The first call keeps only the most promising starts for the next."""
+        """The greatest distance found. Each call keeps only the promising starts for the next."""
         worst, found = self.context.zero, []
         for face, start in self.trials:
             guess = [c * radius**k if i < self.size else self.context.mpf(c) / 2 for i, (c, k) in enumerate(start)]
             point = face.settle(guess, radius, radius ** (self.depth + 1))
             if point is not None and radius / 30 < (norm := self._norm(point)) < 30 * radius:
-                gap = self._distance(point, radius, 3 * worst)
+                gap = self._distance(point, radius, worst)
                 # The distance is scaled as though the sample lay at exactly this radius.
                 gap = radius ** (self.context.log(gap) / self.context.log(norm)) if gap > radius**self.depth else 0
                 found.append((gap, face, start))
                 worst = max(worst, gap)
-        self.trials = [trial[1:] for trial in sorted(found, key=lambda trial: -trial[0])[:KEPT]] or self.trials
+        promising = [trial for trial in found if trial[0] > worst / 30]
+        kept = promising[:KEPT] + [trial for trial in promising[KEPT:] if trial[0] == worst][:1]
+        self.trials = [trial[1:] for trial in kept] or self.trials[:: 2 if len(self.trials) > 4 * KEPT else 1]
         return worst
 
     def _distance(self, point: Reals, radius: Any, enough: Any) -> Any:

@@ -36,14 +36,11 @@ def slowed(arc: Arc, order: Number) -> tuple[Arc, int]:
     return Arc(arc.ring, slower, arc.precision * int(power.q)), int(power.p)
 
 
-def follower(piece: Piece, arc: Arc, power: int, work: Work, reach: Number = 1) -> Follower | None:
-    """An arc of the piece within o(s^power) of the given one; None if there is none; or `Unsettled`.
-
-    It is correct beyond `reach` times its speed.
-    """
+def _tube(piece: Piece, arc: Arc, power: int, work: Work) -> tuple[list[Piece], list[Polynomial], int]:
+    """The points of a piece within o(s^power) of an arc, in small variables; the old variables; and the place of s."""
     arc = Arc(arc.ring, tuple(cut(series, power + 1) for series in arc.series), power + 1)
     if any(arc(graph.equation) for graph in piece.graphs):
-        return None
+        return [], [], 0
     # A change of parameter makes the fastest coordinates agree, which leaves their place to s.
     fastest = min(piece.free, key=lambda index: (order_of(arc.series[index]), index in piece.constrained))
     ring = Ring(piece.ring.size, arc.ring.field)
@@ -51,20 +48,30 @@ def follower(piece: Piece, arc: Arc, power: int, work: Work, reach: Number = 1) 
     for index in piece.free:
         images[index] = arc.series[index].at([s], ring) + (s**power * images[index] if index != fastest else 0)
     moved = [Condition(polynomial.at(images, ring), signs) for polynomial, signs in piece.conditions]
+    return decompose([*moved, Condition(s, POSITIVE)], ring, piece.visible, work), images, fastest
+
+
+def follower(piece: Piece, arc: Arc, power: int, work: Work, reach: Number = 1) -> Follower | None:
+    """An arc of the piece within o(s^power) of the given one; None if there is none; or `Unsettled`.
+
+    It is correct beyond `reach` times its speed.
+    """
+    parts, images, fastest = _tube(piece, arc, power, work)
 
     def within(part: Piece) -> Follower | None:
         for doubling in range(MAX_DOUBLINGS):
             if (found := find_arc(part, work, 2**doubling * Rational(reach) * arc.speed)) is None:
                 return None
             if clock := found.series[fastest]:
-                precision = int(found.precision) + clock.order * (arc.speed - 1)
-                if precision > reach * clock.order * arc.speed:
+                wanted = int(Rational(reach * clock.order * arc.speed).floor()) + 1
+                precision = min(int(found.precision) + clock.order * (arc.speed - 1), 2 * wanted)
+                if precision >= wanted:
                     series = [Arc(found.ring, found.series, precision)(image) for image in images[: piece.visible]]
                     return Follower(completed(piece, found.ring, series, precision), clock)
         raise Unsettled("an arc was not expanded far enough")
 
     doubt = None
-    for part in decompose([*moved, Condition(s, POSITIVE)], ring, piece.visible, work):
+    for part in parts:
         try:
             if (found := within(part)) is not None:
                 return found
@@ -78,5 +85,6 @@ def follower(piece: Piece, arc: Arc, power: int, work: Work, reach: Number = 1) 
 def stays_away(pieces: Iterable[Piece], arc: Arc, order: Number, work: Work) -> bool:
     """Whether the distance from an arc to some pieces is proved to be at least a multiple of its size to a power."""
     with work.attempt(work.budget.remaining / 4):
-        return all(follower(piece, *slowed(arc, order), work) is None for piece in pieces)
+        parts = (part for piece in pieces for part in _tube(piece, *slowed(arc, order), work)[0])
+        return all(find_arc(part, work) is None for part in parts)
     return False

@@ -100,7 +100,7 @@ class Target:
     def slices(self, found: ArcClass, level: Number) -> list[Piece]:
         """New parts of the piece, on the hinges that are close in a class and on its faces."""
         close = (hinge for hinge in self.hinges if self.problem.is_beyond(hinge, found, level))
-        faces = (polynomial for polynomial, signs in self.piece.conditions if ZERO < signs and self.hinges)
+        faces = (polynomial for polynomial, signs in self.piece.conditions if signs > ZERO and self.hinges)
         new = [hinge for hinge in dict.fromkeys(chain(faces, close)) if hinge not in self._sliced]
         self._sliced.update(new)
         work = self.problem.work

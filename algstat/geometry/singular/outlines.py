@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 from ...exact.number_fields import RealField, sign
 from ...exact.numbers import Number
-from ...exact.real_polynomials import Polynomial
 from .arcs import search
 from .conditions import ANY, NEGATIVE, POSITIVE, ZERO, Condition, Signs, System, conjunction
 from .coordinates import Span

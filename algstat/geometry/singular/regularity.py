@@ -49,7 +49,7 @@ def irregularity(piece: Piece, moving: Iterable[Polynomial]) -> tuple[list[str],
         for weight, (form, signs) in zip(weights, forms, strict=True):
             found.append(any_of([f"(= {weight} 0.0)", Condition(form, ZERO).formula]))
             if len(signs) == 2:
-                found.append(f"({'>=' if POSITIVE <= signs else '<='} {weight} 0.0)")
+                found.append(f"({'>=' if signs >= POSITIVE else '<='} {weight} 0.0)")
     for index in piece.constrained:
         slopes = (f"(* {w} {formula(form.derivative(index))})" for w, (form, _) in zip(weights, forms, strict=True))
         found.append(f"(= {total(slopes)} 0.0)")
@@ -137,7 +137,7 @@ def _forced_zeros(piece: Piece, work: Work) -> list[Polynomial]:
     """A variable, weak inequality or derivative that vanishes on all real points of the piece, but not by algebra."""
     suspects = [
         *piece.variables,
-        *(polynomial for polynomial, signs in piece.conditions if ZERO < signs),
+        *(polynomial for polynomial, signs in piece.conditions if signs > ZERO),
         *(equation.derivative(i) for equation in piece.equations if equation.order > 1 for i in equation.support),
     ]
     arcs: list[Arc] = []

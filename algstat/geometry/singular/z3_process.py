@@ -54,7 +54,7 @@ def ask(**question: Any) -> dict[str, Any] | None:
 def _steps(solver: Any) -> int:
     """The work that the solver's context has done so far."""
     statistics = solver.statistics()
-    return int(statistics.get_key_value("rlimit count")) if "rlimit count" in statistics.keys() else 0  # noqa: SIM118
+    return int(statistics.get_key_value("rlimit count")) if "rlimit count" in statistics.keys() else 0
 
 
 def _answer(context: Any, kind: str, text: str, steps: int, seconds: float, seed: int) -> dict[str, Any]:

@@ -66,7 +66,7 @@ def planted_pair(rng):
     size, order = rng.randint(2, 4), rng.randint(1, 9)
     *free, last = coordinates = X[:size]
     plane = semialgebraic([last], coordinates)
-    prime = Work("order 0", plane.space.point(), plane, plane, budget=1).field.prime
+    prime = Work("order 1", plane.space.point(), plane, plane, budget=1).field.prime
     scale = rng.choice(
         [1, -3, prime, 7 * prime**2, sympy.Rational(1, prime), 2**61 - 1, 10**80, sympy.Rational(1, 10**80)]
     )

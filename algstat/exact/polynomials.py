@@ -131,7 +131,10 @@ def evaluate(terms: Iterable[Term], values: Any) -> Number:
             return monomial(powers[: len(powers) // 2]) * monomial(powers[len(powers) // 2 :])
         return values[powers[0][0]] ** powers[0][1] if powers else values[0] * 0 + 1
 
-    return sum(_scaled(monomial(tuple(powers.items())), coefficient) for powers, coefficient in terms)
+    total = sum(_scaled(monomial(tuple(powers.items())), coefficient) for powers, coefficient in terms)
+    # The cache is part of a reference cycle, so it would outlive the call.
+    monomial.cache_clear()
+    return total
 
 
 def _scaled(value: Number, coefficient: Number) -> Number:

@@ -17,10 +17,11 @@ from ..exact.polynomials import MAX_DEGREE, PolynomialRing, RationalFunction, ev
 from ..models import Model, Point, semialgebraic
 from ..models.embedded import plain_state
 from ..models.spaces import CorrelationSpace, EuclideanSpace, Space, State
-from ..models.spaces.base import is_unlabelled, listed
+from ..models.spaces.base import is_unlabelled
 from ..notation.display import Displayed
 from ..notation.fragments import Equation, Fragment, Heading, Paragraph, Table
-from ..notation.symbols import Coordinate, is_integer, natural_key
+from ..notation.names import is_integer, listed, natural_key
+from ..notation.symbols import Coordinate
 from .contact import Contact, Search
 from .frames import Frame, in_coordinates
 from .leading import leading_forms

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..errors import GraphError
+from ..notation import names as notation
 
 # Letters of any script, but no space, dash, quotation mark, arrow or mathematical operator.
 _CHARACTER = r"(?:[A-Za-z0-9.']|_(?!\|\|)|[^\x00-\xa0\u2000-\u206f\u2190-\u22ff\u27f0-\u2aff\u3000\ufeff])"
@@ -25,15 +26,10 @@ def as_names(names: Any) -> tuple[str, ...]:
     if isinstance(names, str):
         return (str(names),)
     if isinstance(names, set | frozenset):
-        return tuple(sorted(set(map(str, names)), key=natural_key))
+        return tuple(sorted(set(map(str, names)), key=notation.natural_key))
     if isinstance(names, Iterable):
         return tuple(dict.fromkeys(map(str, names)))
     return () if names is None else (str(names),)
-
-
-def natural_key(name: str) -> tuple[bool, int, str]:
-    """Sorts integers by value, before other names."""
-    return (False, len(name), name) if name.isdecimal() else (True, 0, name)
 
 
 def quoted(name: str) -> str:
@@ -50,7 +46,5 @@ def unquoted(token: str) -> str:
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:
-    """Names for a message, cut short where there are many."""
-    names = as_names(names)
-    shown = ", ".join(map(written, names[:most]))
-    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+    """Names for a message, as graph text has them."""
+    return notation.listed(map(written, as_names(names)), most)

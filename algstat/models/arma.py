@@ -22,6 +22,7 @@ from ..exact.enclosures import nearby_rational
 from ..exact.numbers import Number, Rational, to_exact
 from ..exact.polynomials import PolynomialRing, determinant, expanded_determinant
 from ..notation.fragments import Equation, Fragment, Heading, Math, Paragraph
+from ..notation.names import listed
 from ..notation.symbols import acf
 from .arma_cone import cancelling_cone
 from .base import Model
@@ -29,7 +30,7 @@ from .charts import Chart, LiftedCone, Patch, random_rational
 from .constraints import Constraint, Constraints
 from .image import ImageModel
 from .spaces import EuclideanSpace, Point, State
-from .spaces.base import ROUNDING, listed
+from .spaces.base import ROUNDING
 from .spectra import filtered, is_moving_average, is_stationary, moving_average, partial_autocorrelations, spectrum
 
 MAX_ORDER = 100

@@ -16,10 +16,10 @@ from ..exact.numbers import Number, sign, to_exact, to_sympy
 from ..graphs import Graph, Independence
 from ..notation.display import Displayed
 from ..notation.fragments import Equation, Fragment, Heading, Inline, Picture, Table
+from ..notation.names import listed
 from .charts import Chart, Equations, LiftedCone, Patch
 from .constraints import Constraints
 from .spaces import Key, Point, Space, State
-from .spaces.base import listed
 
 if TYPE_CHECKING:
     from ..geometry.tangents import TangentSpace

@@ -8,7 +8,7 @@ from ..errors import LimitError, ModelError
 from ..graphs import Graph, Independence, Independences, as_graph
 from ..graphs.ancestral import arrowhead_at_line
 from ..graphs.names import listed
-from ..notation.symbols import is_integer
+from ..notation.names import is_integer
 from .base import Model
 from .chain import NAMES
 from .discrete_chain import DiscreteChainModel

@@ -10,12 +10,13 @@ import numpy as np
 from ..answers import Evidence
 from ..errors import ModelError
 from ..exact.numbers import Number, to_exact
+from ..notation.names import listed
 from .base import Model, admissible_point
 from .blocks import Block, District
 from .charts import Chart, Patch, random_rational
 from .factors import Distribution, Factorisation, Kernel, as_values, require_cells
 from .spaces import Key, Point, State, TableSpace
-from .spaces.base import as_array, listed, objects
+from .spaces.base import as_array, objects
 
 
 class KernelChart(Chart):

@@ -21,6 +21,7 @@ from ..graphs.embedding import embeddings
 from ..graphs.separation import reachable
 from ..graphs.structure import components
 from ..notation.latex import math_name
+from ..notation.names import listed
 from .ancestral import separates
 from .base import Model
 from .charts import Chart, Equations, random_rational
@@ -31,7 +32,6 @@ from .graphoid import subsets
 from .image import ImageModel
 from .independence import cell_ring
 from .spaces import Point, State, TableSpace
-from .spaces.base import listed
 
 # How many choices of a conditioning set and one side are tried in the search for flattenings of low rank.
 MOST_SPLITS = 20_000

@@ -11,12 +11,12 @@ from ..errors import ModelError
 from ..exact.numbers import Number, Rational
 from ..exact.polynomials import PolynomialRing, RationalFunction
 from ..notation.fragments import Equation, Fragment, Heading
+from ..notation.names import listed
 from .charts import Chart, random_rational
 from .constraints import Constraints
 from .image import ImageModel
 from .semialgebraic import SemialgebraicModel
 from .spaces import EuclideanSpace, State
-from .spaces.base import listed
 
 MOST_DRAWS = 5000
 

@@ -13,9 +13,10 @@ import sympy
 from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter, greek_letters_set
 
+from ..notation.names import natural_key
 from .fragments import Math
 from .latex import math_name, subscript
-from .symbols import Coordinate, natural_key, rho
+from .symbols import Coordinate, rho
 
 # Terms, each a list of factors. A line breaks between terms if it can, and between factors if it must.
 Formula = list[list[str]]

@@ -10,15 +10,7 @@ import sympy
 
 from ..errors import ModelError
 from .latex import subscript
-
-
-def is_integer(name: str) -> bool:
-    return re.fullmatch(r"-?[0-9]{1,18}", name) is not None
-
-
-def natural_key(name: str) -> tuple[bool, int, str]:
-    """Integers in numerical order, then other names."""
-    return (False, int(name), name) if is_integer(name) else (True, 0, name)
+from .names import natural_key
 
 
 def _shown(name: str) -> str:

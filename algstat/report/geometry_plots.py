@@ -16,7 +16,7 @@ from ..geometry import OrderEstimate
 from ..models import Model
 from ..models.embedded import in_one_space
 from ..models.spaces import CorrelationSpace
-from ..models.spaces.base import listed
+from ..notation.names import listed
 from .axes import COLOURS, axes_for, legend, literal, typeset
 
 _LIGHT = np.array([0.3, -0.45, 0.84])

@@ -15,9 +15,9 @@ from ...models import Model
 from ...models.charts import Chart
 from ...models.sem import SystemChart
 from ...models.spaces import CorrelationSpace, Space
-from ...models.spaces.base import listed
 from ...notation.display import Displayed
 from ...notation.fragments import Fragment, Heading, Table
+from ...notation.names import listed
 
 if TYPE_CHECKING:
     import pandas

@@ -11,7 +11,7 @@ from itertools import pairwise
 from statistics import fmean, median
 
 from ...errors import LimitError
-from ..names import natural_key
+from ...notation.names import natural_key
 
 MAX_SLOTS = 30_000
 

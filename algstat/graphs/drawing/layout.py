@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...errors import LimitError
+from ...notation.names import natural_key
 from ..edges import MARKS, TAIL
-from ..names import natural_key
 from ..structure import Structure, components
 from .layers import Layers, Link, Slot
 from .routes import CLEARANCE, Router

@@ -12,6 +12,7 @@ from ...errors import PointError
 from ...exact.numbers import Number, Rational, times_root, to_exact, to_float, to_sympy
 from ...notation.display import Displayed
 from ...notation.fragments import Fragment, Heading, Paragraph, Table
+from ...notation.names import listed
 
 # An element of a space, over any number, in the form that charts give and equations take. States are indexed by name,
 # so two models need no common order of variables.
@@ -23,12 +24,6 @@ ROUNDING = 1e-9
 SHOWN_VARIABLES = 10
 REPORTED_VARIABLES = 8
 MAX_REPORTED_COORDINATES = 2_000
-
-
-def listed(items: Iterable[object], most: int = 8) -> str:
-    """The first few items, for a message."""
-    texts = [str(item) for item in items]
-    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
 
 
 class Space(ABC):

@@ -16,8 +16,9 @@ from ...errors import PointError
 from ...exact.linear import Elimination
 from ...exact.numbers import NoSquareRoot, Number, Rational, field_sqrt, to_exact, to_float
 from ...exact.truncated import constant, sqrt, sqrt_ratio
+from ...notation.names import listed
 from ...notation.symbols import Coordinate, rho
-from .base import ROUNDING, Key, Point, Space, State, as_array, converted, listed, objects
+from .base import ROUNDING, Key, Point, Space, State, as_array, converted, objects
 
 
 def is_positive_definite(covariance: State) -> bool:

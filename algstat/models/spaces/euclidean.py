@@ -9,7 +9,8 @@ import sympy
 from ...errors import ModelError, PointError
 from ...exact.numbers import Number
 from ...exact.truncated import constant
-from .base import Key, Point, Space, State, as_array, converted, listed, objects
+from ...notation.names import listed
+from .base import Key, Point, Space, State, as_array, converted, objects
 
 
 class EuclideanSpace(Space):

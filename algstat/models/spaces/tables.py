@@ -19,11 +19,12 @@ from ...exact.numbers import Number, Rational, to_exact, to_float, to_sympy
 from ...exact.truncated import log_ratio
 from ...graphs import Independence
 from ...graphs.names import as_names
+from ...notation.names import listed
 from ...notation.symbols import Coordinate, lam, prob
 from ..factors import Distribution, Factor, Kernel, require_cells
 from ..graphoid import subsets
 from ..interactions import from_effects, to_effects
-from .base import ROUNDING, Key, Point, Space, State, as_array, converted, is_unlabelled, listed, objects
+from .base import ROUNDING, Key, Point, Space, State, as_array, converted, is_unlabelled, objects
 
 
 def _is_kind(symbol: Any, kind: str) -> bool:

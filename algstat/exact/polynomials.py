@@ -24,9 +24,13 @@ Term = tuple[Mapping[int, int], Number]
 def to_expression(terms: Iterable[Term], symbols: Any) -> sympy.Expr:
     """The SymPy polynomial with these distinct terms, each the exponents of some of `symbols` and a coefficient.
 
-    SymPy spends most of its time in sorting factors and terms. Here the few distinct factors are sorted once.
+    SymPy spends most of its time in sorting factors and terms. Here the few distinct factors are sorted once, unless
+    some of `symbols` repeat or are other expressions, so that terms may merge.
     """
     terms = [({i: e for i, e in powers.items() if e}, value) for powers, value in terms if value]
+    used = [symbols[i] for i in {i for powers, _ in terms for i in powers}]
+    if len({symbol for symbol in used if symbol.is_Symbol}) < len(used):
+        return sympy.Add(*(sympy.Mul(to_sympy(c), *(symbols[i] ** e for i, e in p.items())) for p, c in terms))
     factors: dict[Any, sympy.Expr] = {value: to_sympy(value) for value in {value for _, value in terms}}
     factors |= {(i, e): symbols[i] ** e for i, e in {power for powers, _ in terms for power in powers.items()}}
     in_order = sorted(factors, key=lambda key: _CANONICAL(factors[key]))

@@ -15,6 +15,7 @@ from ...exact.numbers import Number, Rational
 from ...exact.real_polynomials import Ideal, Polynomial, Ring
 from .conditions import ZERO, Condition, support
 from .pieces import Piece
+from .refinement import refine
 from .solver import Unsettled, Work, all_of, negated
 from .tropical import ArcClass, Term, Tropical
 
@@ -292,7 +293,7 @@ def _pivots(rows: dict[Polynomial, dict[int, Polynomial]], precision: int) -> tu
 
 
 def lift(problem: Tropical, found: ArcClass, reach: Number = 1, *, loose: bool = False) -> Arc | None:
-    """A real arc of the piece, correct beyond `reach` times its speed. Unless `loose`, its variables follow the class."""
+    """A real arc of the piece, correct beyond `reach` times its speed. Unless `loose`, it keeps to the class."""
     with problem.work.attempt(max(problem.work.budget.remaining / 8, min(problem.work.budget.remaining / 2, 1))):
         found = problem.with_coefficients(found)
         if loose and (arc := _LooseLifting(problem, found).arc(Rational(reach))) is not None:
@@ -323,7 +324,7 @@ def search(
         arc = lift(problem, found, reach, loose=loose)
         if arc is not None and accept(arc):
             return arc
-        if not problem.refine(found):
+        if not refine(problem, found):
             failed += 1
             problem.require(negated(problem.pattern(found)))
     raise Unsettled("a singularity was not resolved")

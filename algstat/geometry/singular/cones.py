@@ -39,7 +39,7 @@ def directions_of(models: Sequence[Model], point: Point, work: Work) -> list[Dir
     """The cones of some models in one view, from a family's theorem where it has one."""
     lifted = [model.lifted_cone(point) for model in models]
     found = germs([cone or model for cone, model in zip(lifted, models, strict=True)], point, work)
-    return [Directions(germ, cone and cone.evidence) for germ, cone in zip(found, lifted, strict=True)]
+    return [Directions(germ, cone.evidence if cone else None) for germ, cone in zip(found, lifted, strict=True)]
 
 
 class Cone(Displayed):

@@ -5,7 +5,8 @@ forms depend where the earlier ones vanish, and so on. Any choice is correct; a 
 """
 
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from ...exact.linear import Vector, add_multiple, combination, transposed
 from ...exact.numbers import Rational
@@ -93,7 +94,8 @@ def fitted_forms(polynomials: Sequence[Polynomial], size: int) -> list[Vector]:
             slopes = _gradients(form, directions, ring, rng)
             together = Span([*span.rows.values(), *slopes.rows.values()])
             natural = sorted((factor for factor in factors if factor in together), key=lambda f: f not in slopes)
-            chosen.extend(dict(vector) for vector in (*natural, *slopes.rows.values()) if span.add(vector))
+            squares = _squares(form, span, size) if form.degree == 2 else ()
+            chosen.extend(dict(vector) for vector in chain(natural, squares, slopes.rows.values()) if span.add(vector))
 
     for forms in sorted(graded, key=lambda forms: forms[0].degree > 1):
         include(forms[0], axes(size))
@@ -108,6 +110,17 @@ def fitted_forms(polynomials: Sequence[Polynomial], size: int) -> list[Vector]:
     chosen += [axis for axis in axes(size) if span.add(axis)]
     # Where the forms are the axes, they keep their places.
     return sorted(chosen, key=sorted)
+
+
+def _squares(quadric: Polynomial, span: Span, size: int) -> Iterator[Vector]:
+    """Linear forms that complete squares. Each must join the span before the next is taken."""
+    ring = quadric.ring
+    while True:
+        points = ([vector.get(index, 0) for index in range(ring.size)] for vector in span.kernel(size))
+        if (point := next((point for point in points if quadric.value(point, ring.field)), None)) is None:
+            return
+        slopes = {index: quadric.derivative(index).value(point, ring.field) for index in quadric.support}
+        yield from Span([slopes]).rows.values()
 
 
 def _random_point(directions: list[Vector], ring: Ring, rng: random.Random) -> list[Rational]:

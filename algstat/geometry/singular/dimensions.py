@@ -119,7 +119,7 @@ class Search:
         self.best = self.doubt = -1
 
     def visit(self, system: System, solved: tuple[Solved, ...] = (), kept: System = ()) -> None:
-        """`system` is still to be solved, and `kept` holds the conditions on variables that were solved non-linearly."""
+        """`system` is still to be solved. `kept` holds the conditions on variables that were solved non-linearly."""
         if self.domain.size - len(solved) <= self.best:
             return
         self.work.spend(2e-4 + sum(4e-5 + 1.5e-5 * len(polynomial) for polynomial, _ in system))
@@ -236,6 +236,7 @@ def model_dimension(model: Model, work: Work) -> int:
     require_few(size)
     ring = Ring(size + hidden_count(model))
     values = list(map(Ratio, ring.variables[:size]))
+    domain: Domain
     if is_table:
         # Cells that need not sum to one keep the polynomials sparse, and add one dimension.
         total = sum(values)

@@ -19,6 +19,7 @@ from .outlines import Outline, linear_part, outer_forms, outline, union
 from .pieces import Piece, decompose
 from .plane import flattened, plane_order
 from .projection import is_solvable
+from .refinement import refine
 from .regularity import has_plain_cone, is_corner, lowest_forms
 from .solver import Unsettled, Work, all_of, any_of, negated
 from .tropical import ArcClass, Tropical
@@ -163,7 +164,7 @@ class Directions:
             if found is not None and (arc := lift(problem, found := problem.with_coefficients(found))) is not None:
                 return (arc.ring.field, arc.direction), _spread(problem, found)
             if found is not None:
-                problem.refine(found)
+                refine(problem, found)
         return None
 
     def span(self) -> tuple[RealField, Span]:
@@ -217,7 +218,7 @@ class Directions:
             return any(arc(normal).terms.get((arc.speed,)) for normal in normals)
 
         arc = search(problem, [plain], accept=is_new)
-        return arc and (arc.ring.field, arc.direction)
+        return None if arc is None else (arc.ring.field, arc.direction)
 
     def dimension(self, at_most: int) -> int:
         """The real dimension. That of the germ, or any bound on it, is `at_most`."""

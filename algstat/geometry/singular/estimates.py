@@ -102,7 +102,8 @@ class _Function:
 
     def __call__(self, point: Reals) -> tuple[Any, Any, dict[int, Any]]:
         """The value, the sum of the terms' sizes, and the gradient."""
-        total, size, slopes = 0, 0, {}
+        total, size = 0, 0
+        slopes: dict[int, Any] = {}
         for value, powers in self.terms:
             factors = [point[index] ** power for index, power in powers]
             term = math.prod(factors, start=value)
@@ -140,8 +141,8 @@ class _Face:
                     abs(v) > tolerance * (size + sum(map(abs, slopes.values()))) * 1e3 for v, size, slopes in values
                 ):
                     return None
-                values = ((function(point), side) for function, side in self.slacks)
-                return point if all(value * side >= -tolerance * size for (value, size, _), side in values) else None
+                slacks = ((function(point), side) for function, side in self.slacks)
+                return point if all(value * side >= -tolerance * size for (value, size, _), side in slacks) else None
             # Towards a multiple root the steps shrink at a steady rate, and a longer one skips many of them.
             stretch = 2 if last and stretch == 1 and 0.45 < length / last < 0.8 else 1
             last = length
@@ -194,9 +195,9 @@ class _Sampler:
         rng = work.random
         # The same starts serve at every radius. Half have coordinates of unequal orders, to reach thin parts.
         starts = [
-            [(rng.choice((1, -1)) * rng.uniform(0.4, 1), rng.choice((1, 1, 2, 3, 9)) if k % 2 else 1) for _ in range(self.total)]
-            for k in range(SAMPLES)
-        ]  # fmt: skip
+            [(rng.choice((1, -1)) * rng.uniform(0.4, 1), rng.choice(orders)) for _ in range(self.total)]
+            for orders in [(1,), (1, 1, 2, 3, 9)] * (SAMPLES // 2)
+        ]
         starts += [[(-value, order) for value, order in start] for start in starts]
         for axis, side in ((axis, side) for axis in range(min(self.size, SAMPLES)) for side in (1, -1)):
             starts.append([(side, 1) if i == axis else (rng.uniform(-1, 1), 9) for i in range(self.total)])

@@ -118,7 +118,8 @@ class Germ:
         return realised(self.pieces, self.work)
 
     def _projected(self, most: int) -> list[System]:
-        size, found = self.view.size, []
+        size = self.view.size
+        found: list[System] = []
         fixed_sign = partial(sign_near_origin, visible=size)
         for system in (part for whole in self.systems for part in project(whole, size, fixed_sign, self.work)):
             if len(found) >= most:

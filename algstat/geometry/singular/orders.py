@@ -16,6 +16,7 @@ from .germs import Germ
 from .moves import Target
 from .pieces import Piece
 from .plane import flattened, least, plane_order
+from .refinement import refine
 from .solver import Work, all_of, any_of, negated, number
 from .tropical import ArcClass, Tropical
 
@@ -28,7 +29,7 @@ MAX_TARGETS = 40
 class Bounds:
     """What is proved of an order."""
 
-    lower: Number = Rational(1)
+    lower: Number = 1
     upper: Number = math.inf
 
     @property
@@ -110,7 +111,7 @@ class Approach:
             self.problem.require(f"(< {self.level} {number(level)})")
             return True
         turned = [target.turn(found, level) for target in self.targets]
-        return any(turned) or self._widen(found, level) or self.problem.refine(found)
+        return any(turned) or self._widen(found, level) or refine(self.problem, found)
 
     def _widen(self, found: ArcClass, level: Number) -> bool:
         count = len(self.targets)

@@ -145,7 +145,9 @@ def _by_square(system: System, index: int, _: FixedSign) -> list[System] | None:
             if any(powers[::2]) or signs not in (ZERO, NOT_ZERO):
                 return None
             powers.insert(0, powers[0])
-        halved.append(Condition(sum(part * variable**k for k, part in enumerate(powers[::2])), signs))
+        halved.append(
+            Condition(sum((part * variable**k for k, part in enumerate(powers[::2])), variable.ring(0)), signs)
+        )
     return [(*halved, Condition(variable, NOT_NEGATIVE))]
 
 
@@ -163,7 +165,7 @@ def _by_bounds(system: System, index: int, fixed_sign: FixedSign) -> list[System
         # An open interval loses only finitely many points, unless the polynomial vanishes on all of it.
         parts = [part for part in polynomial.in_powers_of(index) if part]
         if not any(fixed_sign(part) or not part.support for part in parts):
-            others += (Condition(sum(part * part for part in parts), NOT_ZERO),)
+            others += (Condition(sum((part * part for part in parts), polynomial.ring(0)), NOT_ZERO),)
     lines = [(polynomial * min(signs)).in_powers_of(index) for polynomial, signs in bounds]
     sides = [[s for s in (POSITIVE, NEGATIVE, ZERO) if cases(Condition(slope, s), fixed_sign)] for _, slope in lines]
     options = []

@@ -1,4 +1,4 @@
-"""Which pieces are as simple as their lowest forms, and the equations that real points satisfy beyond the given ones."""
+"""Which pieces are as simple as their lowest forms, and the further equations that real points satisfy."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -37,7 +37,10 @@ def initial_forms(equations: Sequence[Polynomial], ring: Ring, work: Work) -> li
 
 
 def irregularity(piece: Piece, moving: Iterable[Polynomial]) -> tuple[list[str], int]:
-    """Conditions for the lowest forms to fail Mangasarian and Fromovitz's test at a direction, and how many unknowns."""
+    """Conditions, and their number of unknowns, for a direction to fail Mangasarian and Fromovitz's test.
+
+    The first two say that it meets the lowest forms, and that one of the linear forms `moving` is not zero.
+    """
     forms, size = lowest_forms(closed_conditions(piece)), piece.ring.size
     weights = [f"x{size + place}" for place in range(len(forms))]
     found = [conjunction(forms), any_of(Condition(form, NOT_ZERO).formula for form in moving)]
@@ -77,7 +80,7 @@ def is_regular(piece: Piece, work: Work) -> bool:
 
 
 def has_plain_cone(piece: Piece, work: Work) -> bool:
-    """Whether the cone is proved to be that of the lowest forms: every direction there is a limit of transversal ones."""
+    """Whether the cone is proved to be that of the lowest forms, whose transversal directions are then dense."""
     if ("plain", piece) not in work.known:
         work.known["plain", piece] = is_regular(piece, work)
         moving = essential_forms([form for form, _ in lowest_forms(closed_conditions(piece))])

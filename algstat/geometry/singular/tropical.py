@@ -6,9 +6,9 @@ whose solutions include all real arcs: so if it has none, there is no arc. A sol
 real leading coefficients exist, and where they cancel, further identities say what is left.
 """
 
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from math import lcm
 from typing import NamedTuple
 
@@ -20,7 +20,6 @@ from .leading import LeadingSystem
 from .pieces import Piece, sign_near_origin
 from .solver import Work, all_of, any_of, negated, total
 
-MAX_REDUCTIONS = 60
 SIMPLE_DENOMINATOR = 6
 # The work that z3 may spend on the leading coefficients of one class.
 LEADING_SECONDS = 0.6
@@ -51,7 +50,7 @@ class Size(NamedTuple):
 
 @dataclass(frozen=True)
 class ArcClass:
-    """An order (None for zero), sign and leading coefficient for each function, and the leading terms of each identity."""
+    """Each function's order (None for zero), sign and leading coefficient, and each identity's leading terms."""
 
     orders: list[Number]
     signs: list[int]
@@ -196,7 +195,7 @@ class Tropical:
     def _read(self, solution: dict[str, Number]) -> ArcClass:
         places = range(len(self.functions))
         signs = [0 if solution.get(f"z{i}") else -1 if solution.get(f"n{i}") else 1 for i in places]
-        orders = [solution.get(f"v{i}", Rational(0)) if signs[i] else None for i in places]
+        orders: list[Number] = [solution.get(f"v{i}", Rational(0)) if signs[i] else None for i in places]
         leading = []
         for terms, candidates in zip(self.identities, self._candidates, strict=True):
             alive = (place for place in candidates if all(signs[i] for i in terms[place][1]))
@@ -276,7 +275,7 @@ class Tropical:
         return self._system(found, identities, signed).may_be_solvable(self.work, share)
 
     def _has_coefficients(self, found: ArcClass) -> bool:
-        """False if the leading coefficients cannot be real. The reason is then learnt, in as general a form as found."""
+        """False if the leading coefficients cannot be real. The reason is then learnt, in a general form."""
         for identities in self._groups(found):
             signed = self._used(found, identities)
             if self._is_solvable(
@@ -320,86 +319,21 @@ class Tropical:
         index = self.index(polynomial)
         return self._candidates[self.definitions[index]][0] if index in self.definitions else "true"
 
-    def refine(self, found: ArcClass) -> bool:
-        """Add identities that say what is left where leading terms cancel. False if none is new."""
-        orders = found.orders[: self.piece.ring.size]
-        scale = lcm(*(int(order.q) for order in orders if order is not None))
-        finite = [0 if order is None else int(order * scale) for order in orders]
-        cancelled = [self.functions[index] for index in self.cancelled(found)]
-        endless = 1 + 4 * max(map(abs, finite)) * max((function.degree for function in cancelled), default=0)
-        weights = [endless if order is None else weight for order, weight in zip(orders, finite, strict=True)]
-        before = len(self.identities)
-        for step in self._reduce_by_equations, self._expand_repeated, self._relate_pairs, self._expand:
-            step(cancelled, weights)
-            if len(self.identities) > before:
-                return True
-        return False
-
-    def _relate(self, *summands: Sequence[Polynomial]) -> None:
+    def relate(self, *summands: Sequence[Polynomial]) -> None:
         """Add the identity that some products sum to zero."""
         if (key := tuple(map(tuple, summands))) in self._related:
             return
         self._related.add(key)
         terms = []
         for parts in filter(all, summands):
-            coefficient, powers = Rational(1), {}
+            coefficient, powers = Rational(1), Counter[int]()
             for constant, factors in (part.factors for part in parts):
                 coefficient *= constant
                 for factor, power in factors:
-                    powers[self.index(factor)] = powers.get(self.index(factor), 0) + power
-            terms.append((coefficient, powers))
+                    powers[self.index(factor)] += power
+            terms.append((coefficient, dict(powers)))
         if len({frozenset(powers.items()) for _, powers in terms}) > 1:
             self._add_identity(terms, range(len(terms)))
-
-    def _reduced(self, rest: Polynomial, divisors: Sequence[Polynomial], weights: list[int]) -> Polynomial:
-        """A polynomial less multiples of the divisors, until theirs do not cancel its leading form."""
-        initials = [divisor.initial(weights) for divisor in divisors]
-        longest = 3 * (len(rest) + sum(map(len, divisors))) + 20
-        for _ in range(MAX_REDUCTIONS):
-            self.work.spend(1e-4 + 5e-6 * len(rest))
-            leading, trial = rest.initial(weights), rest
-            for divisor, initial in zip(divisors, initials, strict=True):
-                quotient, leading = divmod(leading, initial)
-                trial -= quotient * divisor
-            if leading or not rest or len(trial) > longest:
-                break
-            rest = trial
-        return rest
-
-    def _reduce_by_equations(self, cancelled: list[Polynomial], weights: list[int]) -> None:
-        equations = [*self.piece.equations, *(self.piece.ideal.basis if self.piece.ideal else ())]
-        for function in cancelled:
-            others = [equation for equation in equations if equation.monic() != function]
-            if (rest := self._reduced(function, others, weights)) != function:
-                self._relate([function], [-rest])
-
-    def _relate_pairs(self, cancelled: list[Polynomial], weights: list[int]) -> None:
-        initials = {function: function.initial(weights) for function in cancelled}
-        for low, high in combinations(sorted(cancelled, key=lambda function: initials[function].degree), 2):
-            self.work.spend(1e-4)
-            if len((common := initials[low].gcd(initials[high])).terms) > 1:
-                scale = initials[low] // common
-                rest = self._reduced(scale * high, [low], weights)
-                self._relate([scale, high], [(rest - scale * high) // low, low], [-rest])
-
-    def _expand_repeated(self, cancelled: list[Polynomial], weights: list[int]) -> None:
-        for function in cancelled:
-            if any(power > 1 and len(factor.terms) > 1 for factor, power in function.initial(weights).factors[1]):
-                self._expand([function], weights)
-
-    def _expand(self, cancelled: list[Polynomial], weights: list[int]) -> None:
-        """Write each function in powers of the most repeated factor of its leading form."""
-        for function in cancelled:
-            factors = [item for item in function.initial(weights).factors[1] if len(item[0].terms) > 1]
-            if not factors:
-                continue
-            base, power = max(factors, key=lambda item: item[1])
-            rest, summands = function, [[-function]]
-            for times in range(power):
-                rest, digit = divmod(rest, base)
-                summands.append([digit, *[base] * times])
-            self._relate(*summands, [rest, *[base] * power])
-            self._relate([-function], [function.initial(weights)], [function - function.initial(weights)])
 
 
 def _sign_of(powers: dict[int, int], signs: Sequence[int]) -> int:

@@ -44,7 +44,8 @@ class Work:
         """The result of a task, with another prime if a denominator vanishes; `Undecided` if it is too large."""
         for _ in range(PRIMES_TRIED):
             try:
-                return task()
+                with self.budget.shown():
+                    return task()
             except ZeroDivisionError:
                 self.field = PrimeField(self._material, self.field.prime)
             except (OutOfBudget, LimitError) as error:

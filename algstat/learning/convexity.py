@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
-from tqdm import tqdm
-
 from ..answers import Answer, Evidence, Undecided
 from ..budget import DEFAULT_SECONDS
 from ..errors import ModelError
@@ -14,6 +12,7 @@ from ..geometry import Comparison, compare
 from ..models import Model, discrete, gaussian
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Heading, Paragraph, Table
+from ..progress import progress
 from .atlases.table import Atlas
 from .inputs import listed_models
 
@@ -75,7 +74,7 @@ def convex_selection(
         ]
     pairs = list(combinations(listed_models(models), 2))
     proofs, doubtful, unsettled = [], None, 0
-    for a, b in tqdm(pairs, "pairs", leave=False, delay=2):
+    for a, b in progress(pairs, "pairs"):
         comparison = compare(a, b, at, seed=seed, budget=budget)
         if isinstance(comparison.overlap, Undecided):
             unsettled += 1

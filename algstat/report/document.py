@@ -9,14 +9,13 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from ..errors import AlgstatError, LimitError
 from ..notation import markdown, terminal, typesetting
 from ..notation.display import Displayed
 from ..notation.files import write_bytes, write_text
 from ..notation.fragments import Fragment, Heading, Paragraph
 from ..notation.lines import shrunk, written
+from ..progress import progress
 from .contents import fragments_of, is_from
 from .engine import compile_pdf, find_engine
 
@@ -70,7 +69,7 @@ class Report:
                 f"\\begin{{center}}\n{{\\LARGE {title}\\par}}\\bigskip\n{{\\large {author}\\par}}\n\\end{{center}}"
             )
         pairs = list(pairwise(["", *self.things]))
-        for before, thing in tqdm(pairs, "Typesetting", unit="part", delay=3, leave=False, disable=None):
+        for before, thing in progress(pairs, "Typesetting", unit="part"):
             if is_from("matplotlib", thing):
                 content = _saved(thing, "pdf", {"CreationDate": None})
                 name = f"figure-{hashlib.sha256(content).hexdigest()[:10]}.pdf"

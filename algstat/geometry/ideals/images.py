@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import sympy
-from tqdm import tqdm
 
 from ...answers import Evidence
 from ...budget import Budget, OutOfBudget
@@ -32,6 +31,7 @@ from ...models import Model
 from ...models.cones import Cone
 from ...models.spaces import TableSpace
 from ...models.spaces.base import objects
+from ...progress import progress
 from .triangular import divisors, triangular_system
 
 # The share of the budget that linear algebra may take before elimination has its turn.
@@ -126,7 +126,7 @@ class ImageIdeal:
     def _pools(self, budget: Budget) -> Iterator[list[Any]]:
         """Ever more irreducible polynomials of the ideal, until a little after they have its rank."""
         last = math.inf
-        for degree in tqdm(count(1), "degrees", leave=False, delay=2):
+        for degree in progress(count(1), "degrees"):
             if degree > last:
                 return
             if self.relations.of_degree(degree, budget) or not self.relations.codimension:
@@ -157,7 +157,7 @@ class ImageIdeal:
         # Variables are quickest to saturate by all at once, and longer factors one at a time.
         variables = [factor for factor in found[1] if len(factor) == 1]
         factors = [math.prod(variables)] * bool(variables) + found[1][len(variables) :]
-        for factor in tqdm(factors if len(basis) > 1 else (), "saturations", leave=False, delay=2):
+        for factor in progress(factors if len(basis) > 1 else (), "saturations"):
             generators = saturate_homogeneous(generators, self.ring, factor, budget)
         if generators is not basis or len(basis) > len(self.relations.basis):
             basis = groebner_basis(generators, self.ring, budget)

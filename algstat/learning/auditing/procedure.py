@@ -4,14 +4,13 @@ from collections.abc import Iterable, Iterator
 from itertools import combinations
 from typing import Any
 
-from tqdm import tqdm
-
 from ...answers import Answer, Evidence
 from ...errors import GraphError, LimitError
 from ...graphs import Graph, as_graph
 from ...graphs.edges import CIRCLE, HEAD, MARKS
 from ...graphs.names import as_names, listed
 from ...inference.samples import TableSample
+from ...progress import progress
 from ..inputs import Sample, graph_and_family, one_of, read_for_graph, whole, within, without_empty_levels
 from .marks import Contradiction, Marks, Setting, Triple, conflict, deduce
 from .results import CONTRADICTED, SUPPORTED, UNDECIDED, Audit, Mark, MissingEdge, TripleTest
@@ -100,7 +99,7 @@ def _investigate(
         size = len(verdicts) + len(aside)
         discriminated = [triple for triple in marks.discriminated() if not setting.is_unshielded(triple)]
         asked = [triple for triple in open_triples + discriminated if triple not in verdicts and triple not in aside]
-        for triple in tqdm(list(filter(suspect.isdisjoint, asked)), "triples", leave=False, delay=2):
+        for triple in progress(list(filter(suspect.isdisjoint, asked)), "triples"):
             tests[triple] = test = tester.triple(triple, marks, level)
             if test.collider is not None:
                 verdicts[triple] = test.collider
@@ -149,7 +148,7 @@ def _audit(
     findings = None
     # Missing edges are checked again with the marks found, which leave fewer separators. A rejection starts afresh.
     while True:
-        for u, v in tqdm(pairs, "missing edges", leave=False, delay=2):
+        for u, v in progress(pairs, "missing edges"):
             missing[u, v] = tester.separation(u, v, marks, tester.fit_level)
         if rejected := [pair for pair in pairs if missing[pair].fits is False]:
             pairs, added = [pair for pair in pairs if missing[pair].fits is not False], added + rejected

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from tqdm import tqdm
 
 from ...graphs import Graph
 from ...notation.display import Displayed
 from ...notation.fragments import Fragment, Heading, Picture, Table
+from ...progress import progress
 from ..inputs import read_moments, within
 from .loglinear import fixed_penalty
 
@@ -66,7 +66,7 @@ def _above_floor(target: np.ndarray, threshold: float, floor: float) -> tuple[np
     identity, scale = np.eye(len(target)), target.diagonal().max()
     multiplier = ahead = np.zeros_like(target)
     momentum, converged = 1.0, False
-    for _ in tqdm(range(MAX_ITERATIONS), "iterations", leave=False, delay=2):
+    for _ in progress(range(MAX_ITERATIONS), "iterations"):
         values, vectors = np.linalg.eigh(ahead + floor * identity - _thresholded(target + ahead, threshold))
         new = vectors[:, values > 0] * values[values > 0] @ vectors[:, values > 0].T
         new = (new + new.T) / 2

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import sympy
-from tqdm import tqdm
 
 from ...errors import DataError, ModelError
 from ...graphs.ancestral import bits
@@ -19,6 +18,7 @@ from ...models.factors import Factor
 from ...models.spaces import TableSpace
 from ...notation.display import Displayed
 from ...notation.fragments import Curve, Fragment, Heading, Paragraph, Plot, Table
+from ...progress import progress
 from ..inputs import one_of, read_table, whole, within
 from .solver import MAX_ITERATIONS, TableLasso
 
@@ -212,4 +212,4 @@ def lasso_path(
         whole("The number of penalties", len(values), 1)
     else:
         values = problem.penalties(whole("penalties", penalties, 2), 0.5).tolist()
-    return LassoPath(tuple(map(problem.fit, tqdm(values, "penalties", leave=False, delay=2))))
+    return LassoPath(tuple(map(problem.fit, progress(values, "penalties"))))

@@ -5,11 +5,11 @@ from heapq import heappop, heappush
 from itertools import combinations, count
 
 import numpy as np
-from tqdm import tqdm
 
 from ...graphs import Graph
 from ...graphs.ancestral import bits
 from ...graphs.edges import Triple
+from ...progress import progress
 
 # How many graphs in a row may be explored without a gain.
 _PATIENCE = 12
@@ -64,10 +64,10 @@ def climb(start: Graph, score: Callable[[Graph], float], kind: str, *, keep_skel
     """Best-first search by changes of one edge. It crosses plateaus, and so moves within an equivalence class."""
     best, top, idle, order = start, score(start), 0, count()
     queue, seen = [(-round(top, 6), 0, start)], {frozenset(start.edges)}
-    with tqdm(desc="graphs explored", leave=False, delay=2) as progress:
+    with progress(None, "graphs explored") as bar:
         while queue and idle < _PATIENCE:
             idle += 1
-            progress.update()
+            bar.update()
             for graph in _one_step_from(heappop(queue)[2], kind, keep_skeleton):
                 if (edges := frozenset(graph.edges)) not in seen and graph.is_ancestral() and graph.is_maximal():
                     seen.add(edges)

@@ -85,6 +85,8 @@ def _discrepancy(comparison: "Comparison", brief: bool) -> Iterator[Fragment]:
         remainder = _remainder(comparison.point, int(order) + 1)
         centred = "" if _is_origin(comparison.point) else ", in displacements from the point"
         yield Paragraph(f"Discrepancy: each coordinate on a less the same on b{centred}, up to ", remainder, ".")
+        if comparison.submodel is not None:
+            yield Paragraph("Its coefficients, like the witness, are those at the random point that was drawn.")
     most = SHOWN if brief else REPORTED
     for symbol, form in islice(forms.items(), most):
         terms = sympy.Add.make_args(form)

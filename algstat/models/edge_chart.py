@@ -83,10 +83,14 @@ def _edge_values(graph: Graph, parameters: Any) -> tuple[list[Number], dict[str,
         given: dict[Edge, Number] = dict.fromkeys(graph.edges, 0)
         loops = {str(Edge(node, "<->", node)): node for node in graph.nodes}
         known = {Graph.from_edges([edge]): edge for edge in graph.edges}
+        named: set[Edge] = set()
         for name, value in (parameters or {}).items():
             if (spaced := " <-> ".join(part.strip() for part in str(name).split("<->"))) in loops:
                 diagonal[loops[spaced]] = value
             elif (edge := known.get(Graph(str(name)))) is not None:
+                if edge in named:
+                    raise ModelError(f"The edge {edge} is given two weights.")
+                named.add(edge)
                 given[edge] = value
             else:
                 raise ModelError(f"The graph has no edge {name}. Its parameters are its edges, and 'X <-> X'.")

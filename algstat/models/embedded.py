@@ -10,7 +10,7 @@ import sympy
 from ..errors import LimitError, ModelError
 from ..exact.numbers import NoSquareRoot, Number, Rational
 from ..exact.truncated import constant
-from ..graphs.names import listed
+from ..notation.names import listed
 from ..notation.symbols import Coordinate
 from .base import Model
 from .charts import Chart, Patch
@@ -45,8 +45,9 @@ def _difference(first: Space, second: Space) -> str:
     sides = {"first": (first, second), "second": (second, first)}
     only = {side: [v for v in own.variables if v not in other.variables] for side, (own, other) in sides.items()}
     if any(only.values()):
-        parts = [f"only the {side} has {listed(map(str, names))}" for side, names in only.items() if names]
-        return f"The models need the same variables, but {' and '.join(parts)}. variables=[...] adds isolated ones."
+        parts = [f"only the {side} has {listed(names)}" for side, names in only.items() if names]
+        advice = "" if isinstance(first, EuclideanSpace) else " variables=[...] adds isolated ones."
+        return f"The models need the same variables, but {' and '.join(parts)}.{advice}"
     assert isinstance(first, TableSpace) and isinstance(second, TableSpace)
     name = next(v for v in first.variables if first.levels[v] != second.levels[v])
     return f"{name} has {first.levels[name]} levels in the first model and {second.levels[name]} in the second."

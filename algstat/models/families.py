@@ -97,7 +97,7 @@ def _described(model: Model, structure: Any, note: str = "") -> Model:
 def _read(structure: Any, variables: Any, markov: str | None) -> tuple[Graph | Independences, tuple[str, ...], bool]:
     if markov is not None and markov not in MARKOV:
         raise ModelError(f"markov must be one of {', '.join(MARKOV)}, not {markov!r}.")
-    if isinstance(structure, Independence):
+    if isinstance(structure, Independence) or (isinstance(structure, str) and " _||_ " in structure):
         structure = Independences([structure])
     if isinstance(structure, Independences):
         if markov is not None:

@@ -73,6 +73,7 @@ COLLIDER, CHAIN = gaussian("X -> Z <- Y", variables=XYZ), gaussian("X -> Z -> Y"
         (lambda: discrete("1 -> 2").tangent_space({lam(1, 2): HALF}), "not algebraic"),
         (lambda: discrete("1 -> 2", levels=3).tangent_space().contains({lam(1, 2): 1}), "levels="),
         (lambda: COLLIDER.point({"Z -> X": 0.3}), "no edge Z -> X"),
+        (lambda: COLLIDER.point({"X -> Z": 0.3, "Z <- X": 0.4}), "two weights"),
         (lambda: gaussian("X <-> Y").point({"X <-> Y": 2}), "positive definite"),
         (lambda: discrete("X <-> Y").point({"p(X=1, Y=1)": 0.9}), "positive"),
         (lambda: list(gaussian(discriminating_pair(12)[1]).constraints()), "too large to expand"),
@@ -150,7 +151,7 @@ def test_pairwise_statements_do_not_define_a_discrete_model():
 
 
 def test_statements_that_amount_to_a_graph_have_a_generic_point():
-    submodel = gaussian(Independences("X _||_ Y; X _||_ Z | Y"))
+    submodel = gaussian("X _||_ Y; X _||_ Z | Y")
     assert submodel.dimension == 1 and compare(COLLIDER, CHAIN, at=submodel).order == 1
 
 

@@ -203,7 +203,7 @@ class Polynomial:
         """This polynomial at elements of `ring`, which is by default its own."""
         ring = ring or self.ring
         raws = [ring(image).raw for image in images]
-        if sum(len(raws[index]) > 1 for index in self.support) > 3:
+        if self.degree > 1 and sum(len(raws[index]) > 1 for index in self.support) > 1:
             self._require_small([ring(image) for image in images])
         return ring.reduced(self.raw.compose(*raws, ring(self.ring.field.generator).raw, ctx=ring.context))
 

@@ -55,6 +55,11 @@ def test_a_heywood_case_is_not_in_the_factor_model():
     assert model.contains(point | {rho("b", "c"): sympy.sqrt(2) / 4})
 
 
+def test_a_star_lies_on_the_rim_of_the_factor_model():
+    assert compare(factor_model("abc"), gaussian("b <- a -> c")).one_sided == (1, float("inf"))
+    assert compare(factor_model("abc"), gaussian("b <-> a <-> c")).one_sided == (1, 2)
+
+
 def test_a_bow_has_directions_that_its_charts_jacobian_misses():
     model = gaussian("Z -> X -> Y; X <-> Y")
     assert {rho("Z", "Y"): 1} in model.tangent_cone()

@@ -96,7 +96,8 @@ class Cone(Displayed):
         work = self._work
         systems = map(cone.germ.view.in_frame, cone.outline.outer)
         found = [
-            p.system for p in realised([p for s in systems for p in decompose(s, cone.ring, cone.size, work)], work)
+            p.reduced_system
+            for p in realised([p for s in systems for p in decompose(s, cone.ring, cone.size, work)], work)
         ]
 
         def is_covered(system: System, others: list[System]) -> bool:

@@ -113,7 +113,7 @@ def _branch_order(
             return level
         known = min(near.arc.precision, arc.precision * near.clock.order)
         gaps = (
-            cut(own.at([near.clock], near.arc.ring) - other, known)
+            cut(Arc(near.arc.ring, (near.clock,), known)(own) - other, known)
             for own, other in zip(arc.series, near.arc.series, strict=True)
         )
         level = Rational(int(min(known, *map(order_of, gaps))), near.arc.speed)

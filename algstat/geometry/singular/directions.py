@@ -63,14 +63,16 @@ class Directions:
         values = [*vector, *ring.variables[self.size :]]
         if self.theorem:
             systems = (tuple(c.mapped(lambda p: p.at(values, ring)) for c in s) for s in self.germ.systems)
-            return Verdict(any(is_solvable(system, ring, self.work) for system in systems), self.theorem.method)
+            holds = any(is_solvable(system, ring, self.work) for system in systems)
+            return Verdict(holds, f"the direction {'meets' if holds else 'fails'} {self.theorem.method}")
         point = [*vector, *[0] * (ring.size - self.size)]
         failed = [[c for c in lowest_forms(piece.system) if not c.holds(point, field)] for piece in self.germ.outer]
         if all(failed):
             return Verdict(False, "a lowest form has the wrong sign", failed=tuple(each[0] for each in failed))
-        if self.germ.has_hidden:
+        if self.germ.has_hidden and self.germ.is_image:
             with self.work.attempt(self.work.budget.remaining / 15):
                 return self._followed(self.germ.pieces, field, vector)
+        if self.germ.has_hidden:
             with self.work.attempt(self.work.budget.remaining / 15):
                 if not (verdict := self._followed(self.germ.outer, field, vector)).holds:
                     return verdict

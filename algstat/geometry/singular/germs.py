@@ -12,9 +12,10 @@ from ...exact.numbers import NoSquareRoot, Number
 from ...exact.real_polynomials import Polynomial, Ring
 from ...models.base import Model
 from ...models.charts import LiftedCone
+from ...models.combined import Combination
 from ...models.spaces import Point
 from .arcs import Arc
-from .conditions import NOT_ZERO, ZERO, System, support
+from .conditions import NOT_ZERO, ZERO, Condition, System, support
 from .coordinates import fitted_forms, inverse
 from .pieces import Piece, decompose, enclosing, maximal, sign_near_origin
 from .projection import project
@@ -84,11 +85,21 @@ def _applied(rows: list[Vector], field: RealField, vector: Sequence[Number]) -> 
 class Germ:
     """A set near the origin. Its `systems` are in the view's coordinates, and `stated` ones hold on a larger set."""
 
-    def __init__(self, view: View, systems: Sequence[System], work: Work, stated: Sequence[System] = ()) -> None:
+    def __init__(
+        self,
+        view: View,
+        systems: Sequence[System],
+        work: Work,
+        stated: Sequence[System] = (),
+        *,
+        is_image: bool = False,
+    ) -> None:
         self.view = view
         self.systems = systems
         self.work = work
         self._stated = stated
+        # Whether the hidden variables are the parameters of one chart, which may move freely.
+        self.is_image = is_image
 
     def _decomposed(self, systems: Sequence[System]) -> list[Piece]:
         return maximal(p for system in systems for p in decompose(system, self.view.ring, self.view.size, self.work))
@@ -136,6 +147,19 @@ class Germ:
         return system
 
     @cached_property
+    def rim(self) -> list[Piece]:
+        """Pieces in the closure of an image, where one parameter reaches the end of its range: Heywood cases."""
+        found, size = [], self.view.size
+        for piece in self.pieces if self.is_image else ():
+            is_open = not any(signs > ZERO for _, signs in piece.conditions)
+            for bound in piece.conditions if is_open else ():
+                if 0 not in bound.signs and bound.polynomial.degree == 1 and min(bound.polynomial.support) >= size:
+                    system = tuple(Condition(c.polynomial, ZERO) if c == bound else c for c in piece.system)
+                    with self.work.attempt(0.1):
+                        found += [part for part in self._decomposed([system]) if not part.has_hidden]
+        return maximal(found)
+
+    @cached_property
     def outer(self) -> list[Piece]:
         """Pieces without hidden variables whose union holds the set."""
         if not self.has_hidden:
@@ -173,6 +197,10 @@ def germs(models: Sequence[Model | LiftedCone], point: Point, work: Work) -> lis
             raise Unsettled("the model is not semialgebraic in the coordinates of its space") from None
 
 
+def _is_image(model: Model | LiftedCone) -> bool:
+    return isinstance(model, Model) and not isinstance(model, Combination) and not model.is_implicit
+
+
 def _germs(models: Sequence[Model | LiftedCone], frame: Frame, work: Work) -> list[Germ]:
     counts = [hidden_count(model) for model in models]
     hidden = sum(counts)
@@ -180,6 +208,6 @@ def _germs(models: Sequence[Model | LiftedCone], frame: Frame, work: Work) -> li
     stated = [frame.systems(m, hidden, None, work) if count else [] for m, count in zip(models, counts, strict=True)]
     view = View(frame, [system for systems in exact for system in systems], hidden)
     return [
-        Germ(view, list(map(view.seen, systems)), work, list(map(view.seen, outer)))
-        for systems, outer in zip(exact, stated, strict=True)
+        Germ(view, list(map(view.seen, systems)), work, list(map(view.seen, outer)), is_image=_is_image(model))
+        for model, systems, outer in zip(models, exact, stated, strict=True)
     ]

@@ -62,7 +62,7 @@ class Approach:
             self.problem.require(f"({'<=' if closed else '<'} {self.level} {number(ceiling)})")
         level = Rational(1)
         for _ in range(MAX_ROUNDS):
-            found = self._class_at(level)
+            found = None if level == self.bounds.upper else self._class_at(level)
             if found is None and (level := self._next_level()) is None:
                 if not self.failures:
                     self.bounds.lower = self.bounds.upper
@@ -80,7 +80,7 @@ class Approach:
 
     def _class_at(self, level: Number) -> ArcClass | None:
         wish = f"(<= {self.level} {number(level)})"
-        if not self.covers or len(self.targets) == len(self.covers[-1]):
+        if not self.covers or not any(piece.has_hidden for piece in self.covers[-1]):
             return self.problem.find(wish)
         # With no moves to steer by, arcs are tried at random.
         variables = [self.problem.size(self.problem.piece.ring.variables[i]) for i in self.problem.piece.free]
@@ -136,7 +136,7 @@ def _piece_order(piece: Piece, target: Germ, covers: list[list[Piece]], ceiling:
             return by_branches()
     found = Bounds()
     with work.attempt(work.budget.remaining * (0.5 if is_curve(piece) and not prefers_branches else 0.95)):
-        approach = Approach(piece, target.explicit, covers, work)
+        approach = Approach(piece, [*target.rim, *target.explicit], covers, work)
         found = approach.bounds
         approach.run(ceiling)
     if not found.is_exact and is_curve(piece) and not prefers_branches:
@@ -150,8 +150,9 @@ def order_between(source: Germ, target: Germ, bounds: Bounds, work: Work) -> Non
     if (plane := flattened(source.pieces, target.pieces)) is not None:
         bounds.lower = bounds.upper = plane_order(plane[0], plane[1], work)
         return
-    covers = [target.outer, target.explicit] if target.has_hidden else [target.explicit]
-    pending = [piece for piece in source.explicit if not any(piece.within(other) for other in target.explicit)]
+    pending = [piece for piece in source.explicit if not any(map(piece.within, target.rim))]
+    pending = [piece for piece in pending if not any(map(piece.within, target.explicit))]
+    covers = [target.outer] * target.has_hidden + [target.explicit] if pending else []
     lowers = []
     for place, piece in enumerate(pending):
         if bounds.is_exact:

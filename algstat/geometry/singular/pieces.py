@@ -5,7 +5,7 @@ size, and the set is the projection that forgets them.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from ...exact.number_fields import RealField, sign
@@ -90,6 +90,13 @@ class Piece:
     @property
     def system(self) -> System:
         return (*(Condition(graph.equation, ZERO) for graph in self.graphs), *self.conditions)
+
+    @property
+    def reduced_system(self) -> System:
+        """The same conditions, with each graph written in the free variables."""
+        later = (replace(self, graphs=self.graphs[place + 1 :]) for place in range(len(self.graphs)))
+        solved = (rest.restricted(graph.equation) for graph, rest in zip(self.graphs, later, strict=True))
+        return (*(Condition(equation, ZERO) for equation in solved), *self.conditions)
 
     def restricted(self, polynomial: Polynomial) -> Polynomial:
         """A polynomial in the free variables that has the same sign and size on the piece."""

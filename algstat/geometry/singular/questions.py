@@ -31,6 +31,8 @@ Order = int | Fraction | float
 
 # The share of the budget that is kept for the numerical estimate.
 ESTIMATE_SHARE = 0.15
+# How many directions of a model with parameters are tried for order 1, before the general method.
+GENERIC_DIRECTIONS = 3
 
 
 def _settled(question: Callable[[], Result]) -> Result | Undecided:
@@ -96,7 +98,7 @@ def _tighten(a: Model, b: Model, point: Point, bounds: Bounds, work: Work) -> Ev
 
 
 def _has_own_direction(source: Directions, target: Directions) -> bool:
-    for direction, _ in source.samples():
+    for direction, _ in islice(source.samples(), None if target.theorem else GENERIC_DIRECTIONS):
         with source.work.attempt(0.7):
             if not target.holds(*direction):
                 return True

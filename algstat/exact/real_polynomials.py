@@ -56,6 +56,8 @@ class Ring:
         return Polynomial(self, self.context.constant(value))
 
     def from_terms(self, terms: Mapping[Exponents, Number]) -> "Polynomial":
+        if self.field.degree == 1:
+            return Polynomial(self, self.context.from_dict({(*powers, 0): c for powers, c in terms.items() if c}))
         spread = {(*powers, k): c for powers, value in terms.items() for k, c in enumerate(coefficients(value)) if c}
         return Polynomial(self, self.context.from_dict(spread))
 

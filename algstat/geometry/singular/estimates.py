@@ -32,7 +32,7 @@ from .solver import STOPS, Unsettled, Work
 RADII = (1e-3, 1e-6, 1e-9, 1e-12)
 # Distances are resolved down to the radius to this power, or to twice the degree of the conditions if that is more.
 LEAST_VISIBLE_ORDER = 12
-SAMPLES = 6
+SAMPLES = 8
 KEPT = 4
 STARTS = 6
 MAX_RADIUS = 0.1

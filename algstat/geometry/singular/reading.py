@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import product
+from math import prod
 from typing import Any
 
 import sympy
@@ -21,6 +22,7 @@ from .coordinates import axes, inverse
 from .solver import Work
 
 MAX_COORDINATES = 250
+LONG_TERMS = 200
 
 
 def require_few(count: int) -> None:
@@ -131,7 +133,16 @@ class Frame:
         if self.field.degree > 1:
             # Factors are found before the irrational numbers enter.
             found = [case for system in found for case in factored(system, self._sign_at_centre)]
+        found = [tuple(map(self._lean, system)) for system in found]
         return [self._centred(system, rational.size) for system in found]
+
+    def _lean(self, condition: Condition) -> Condition:
+        """A long equation without its repeated factors, and those that do not vanish at the point."""
+        polynomial, signs = condition
+        if signs != ZERO or len(polynomial) < LONG_TERMS:
+            return condition
+        factors = (factor for factor, _ in polynomial.factors[1] if not self._sign_at_centre(factor))
+        return Condition(prod(factors, start=polynomial.ring(1)), ZERO)
 
     def _centred(self, system: System, size: int) -> System:
         ring = Ring(size, self.field)

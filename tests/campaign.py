@@ -19,6 +19,7 @@ from oracles import (
     discrete_pair,
     elementary_statements,
     gaussian_pair,
+    gradients,
     numerical_order,
     random_chain_graph,
     small_point,
@@ -128,9 +129,8 @@ def by_singular(a, b, point):
 
 
 def is_defined_by_constraints(model, point):
-    symbols, values = model.space.polynomial_coordinates, {x: float(value) for x, value in point.items()}
-    gradients = [[float(f.diff(x).xreplace(values)) for x in symbols] for f in model.constraints()]
-    return (np.linalg.matrix_rank(gradients) if gradients else 0) == model.space.dimension - model.dimension
+    rows = gradients(model.constraints(), point)
+    return (np.linalg.matrix_rank(rows) if rows else 0) == model.space.dimension - model.dimension
 
 
 def references(rng, result, at):

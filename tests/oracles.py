@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import combinations
 
 import mpmath
+import numpy as np
 import sympy
 from graph_strategies import node_names, random_admg, random_mag
 
@@ -113,12 +114,24 @@ def discrete_pair(rng, n):
 def _nearest(start, equations, jacobian):
     """The nearest zero to a point that is very near one, by Gauss-Newton steps of least norm."""
     point = mpmath.matrix(start)
-    for _ in range(12):
+    for _ in range(12 if equations(*point) else 0):
         values, slopes = mpmath.matrix(equations(*point)), mpmath.matrix(jacobian(*point))
-        gram = slopes * slopes.T
-        # The ridge lets redundant equations through.
-        point -= slopes.T * mpmath.lu_solve(gram + mpmath.eye(gram.rows) * mpmath.mpf(10) ** -70, values)
+        point -= slopes.T * mpmath.lu_solve(slopes * slopes.T, values)
     return point
+
+
+def gradients(equations, point):
+    values = {symbol: float(value) for symbol, value in point.items()}
+    return [[float(equation.diff(symbol).xreplace(values)) for symbol in point] for equation in equations]
+
+
+def _independent(equations, point):
+    """Redundant equations would make the steps unstable."""
+    rows, kept = gradients(equations, point), []
+    for index in range(len(rows)):
+        if np.linalg.matrix_rank([rows[i] for i in (*kept, index)]) > len(kept):
+            kept.append(index)
+    return [equations[index] for index in kept]
 
 
 def numerical_order(a, b, point, seed=0):
@@ -127,7 +140,7 @@ def numerical_order(a, b, point, seed=0):
     simplex = [sum(symbols) - 1] if len(symbols) > a.space.dimension else []
     systems = []
     for model in a, b:
-        equations = [*model.constraints(), *simplex] or [sympy.S.Zero]
+        equations = _independent([*model.constraints(), *simplex], point)
         jacobian = [[equation.diff(symbol) for symbol in symbols] for equation in equations]
         systems.append([sympy.lambdify(symbols, f, "mpmath", dummify=True) for f in (equations, jacobian)])
     rng = random.Random(seed)

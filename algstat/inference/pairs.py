@@ -150,7 +150,10 @@ class Pair:
             parts[0].options[int(pieces[0].parameters[0, 0])] if isinstance(parts[0], Alternatives) else whole
             for whole, parts, pieces in zip(self.plans, self.parts, contest.pieces, strict=True)
         ]
-        return Pair(*self.models, plans)
+        pair = Pair(*self.models, plans)
+        # A model that lies in a union need not lie in this part of it.
+        pair.included = (not pair.own[0], not pair.own[0])
+        return pair
 
     def tangents(self, contest: Contest, metric: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         """Orthonormal bases for the parts that differ, in Fisher's metric; and where both have full rank."""

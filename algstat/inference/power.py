@@ -11,10 +11,12 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import chdtri
 
+from ..answers import Undecided
 from ..errors import LimitError, ModelError
 from ..models import Model, Point
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Heading, Paragraph, Table
+from ..progress import progress
 from .columns import checked_size
 from .divergences import distribution_at, member
 from .fitters.plans import plan
@@ -22,6 +24,7 @@ from .fitting import FINEST_DIVERGENCE, point_of
 from .laws import LimitLaw, envelope_critical
 from .likelihoods import Gaussian, Multinomial
 from .pairs import Contest, Pair
+from .pilots import Pilot
 from .rules import MAX_TANGENT_ENTRIES, MISFIT_SHARE, SPARSE_SHARE, check_rule, checked_level, inflation
 from .simulation import (
     MAX_REPLICATES,
@@ -31,6 +34,7 @@ from .simulation import (
     checked_count,
     in_batches,
     judged,
+    least_simulated,
     shown_size,
     summarised,
 )
@@ -47,7 +51,8 @@ def distinguish(a: Model, b: Model, truth: Any = None) -> "Distinction":
     """How hard it is to tell a from b when the data come from `truth`, a point of a.
 
     Predictions use the limit law of the difference of deviances, from the KL projection of the truth onto b, the
-    models' dimensions and the angles between them. `simulate` gives the finite-sample figures.
+    models' dimensions and the angles between them. `simulate` gives the finite-sample figures. Where a
+    model may be singular, each prediction is checked by a small simulation, and replaced if it fails.
 
     >>> from algstat import gaussian
     >>> a, b = gaussian("1 <-> 2 <-> 3 <-> 4; 2 -> 4"), gaussian("1 <-> 2 <-> 3 -> 4; 2 -> 4")
@@ -79,6 +84,11 @@ def least_size(chance: Callable[[float], float], target: float, smallest: float,
             return math.ceil(smallest)
         low, high = (low / 2.5 if low > max(unit * 1e-6, 2.5 * smallest) else smallest), low
     return math.ceil(math.exp(brentq(lambda log: chance(math.exp(log)) - target, math.log(low), math.log(high))))
+
+
+def number_or_nan(value: float | Undecided) -> float:
+    """A prediction as tables and plots hold it."""
+    return math.nan if isinstance(value, Undecided) else value
 
 
 def _checked_chance(value: Any, name: str) -> float:
@@ -159,9 +169,25 @@ class Distinction(Displayed):
         """The sines of the Fisher angles at which the models cross, near the truth."""
         return tuple(self._geometry[1].tolist())
 
-    def accuracy(self, n: float) -> float:
-        """The predicted chance that a has the lower deviance. A tie counts half."""
-        return 1 - self._geometry[0].scaled(checked_size(n)).cdf(0)
+    @property
+    def is_smooth(self) -> bool:
+        """Whether both models are known to be smooth. If not, each prediction is checked by a small simulation."""
+        return self._pair.is_smooth
+
+    @cached_property
+    def _pilot(self) -> Pilot:
+        return Pilot(self._pair, self._local, self._contest)
+
+    def _limit_accuracy(self, n: float) -> float:
+        return 1 - self._geometry[0].scaled(n).cdf(0)
+
+    def accuracy(self, n: float) -> float | Undecided:
+        """The predicted chance that a has the lower deviance. A tie counts half.
+
+        It can be `Undecided` only if a model may be singular, and simulation cannot check the prediction.
+        """
+        predicted = self._limit_accuracy(n := checked_size(n))
+        return predicted if self.is_smooth else self._pilot.chance(predicted, n, None)
 
     def _power_curve(self, alpha: float) -> Callable[[float], float]:
         pair, (law, sines, has_angles) = self._pair, self._geometry
@@ -181,25 +207,37 @@ class Distinction(Displayed):
 
         return power
 
-    def power(self, n: float, alpha: float = 0.05) -> float:
-        """The predicted chance that `select`, with its default rule, chooses a."""
-        return self._power_curve(checked_level(alpha))(checked_size(n))
+    def power(self, n: float, alpha: float = 0.05) -> float | Undecided:
+        """The predicted chance that `select`, with its default rule, chooses a. It is checked as `accuracy` is."""
+        predicted = self._power_curve(alpha := checked_level(alpha))(n := checked_size(n))
+        return predicted if self.is_smooth or self._pair.included[0] else self._pilot.chance(predicted, n, alpha)
 
-    def sample_size(self, accuracy: float | None = None, *, power: float | None = None, alpha: float = 0.05) -> float:
+    def sample_size(
+        self, accuracy: float | None = None, *, power: float | None = None, alpha: float = 0.05
+    ) -> float | Undecided:
         """The least n for a wanted `accuracy`, or for `select` to choose a with a wanted `power`.
 
         It is `math.inf` where no n is enough: if the truth lies in b too, or for a power above 1 - alpha / 10.
+        If a model may be singular, it is an n at which a small simulation meets the target, or else `Undecided`.
         """
         if (accuracy is None) == (power is None):
             raise ModelError("Give either accuracy= or power=.")
         chance: Callable[[float], float]
         if power is None:
-            chance, target = self.accuracy, _checked_chance(accuracy, "accuracy")
+            level = None
+            chance, target = self._limit_accuracy, _checked_chance(accuracy, "accuracy")
         else:
-            chance, target = self._power_curve(checked_level(alpha)), _checked_chance(power, "power")
+            level = checked_level(alpha)
+            chance, target = self._power_curve(level), _checked_chance(power, "power")
         if not self.kl or target == 1:
-            return self._smallest if chance(MAX_SAMPLE_SIZE) >= target and not self.kl else math.inf
-        return least_size(chance, target, self._smallest, 1 / (2 * self.kl))
+            predicted = self._smallest if chance(MAX_SAMPLE_SIZE) >= target and not self.kl else math.inf
+        else:
+            predicted = least_size(chance, target, self._smallest, 1 / (2 * self.kl))
+        if self.is_smooth or target == 1:
+            return predicted
+        if not self.kl and level is None:
+            return self._pilot.size_within_both(predicted, target, self._smallest)
+        return predicted if predicted == math.inf else self._pilot.size(predicted, target, level, self._smallest)
 
     @property
     def _smallest(self) -> int:
@@ -226,7 +264,7 @@ class Distinction(Displayed):
 
         `n_jobs` is joblib's, and `joblib.parallel_config` chooses the backend. Neither changes the result.
         """
-        n, alpha = checked_size(n, max(len(self._pair.whole.names), 2) + 1), checked_level(alpha)
+        n, alpha = checked_size(n, least_simulated(self._pair)), checked_level(alpha)
         if n > MAX_SAMPLE_SIZE:
             raise LimitError(f"Floats cannot resolve a sample of size {n:g}: the limit is {MAX_SAMPLE_SIZE:g}.")
         replicates, seed = checked_count(replicates, "replicates", 1, MAX_REPLICATES), checked_count(seed, "seed", 0)
@@ -236,14 +274,16 @@ class Distinction(Displayed):
         task = partial(_replicates, self._pair, self._local, self._contest, n, rules, alpha)
         return summarised(in_batches(task, replicates, batch_size(self._pair), seed, n_jobs), n, seed, rules, alpha)
 
-    def _rows(self, alpha: float = 0.05) -> list[tuple[float, float, float]]:
-        return [(t, self.sample_size(accuracy=t), self.sample_size(power=t, alpha=alpha)) for t in TARGETS]
+    def _rows(self, alpha: float = 0.05) -> list[tuple[float, float | Undecided, float | Undecided]]:
+        targets = TARGETS if self.is_smooth else progress(TARGETS, "sample sizes")
+        return [(t, self.sample_size(accuracy=t), self.sample_size(power=t, alpha=alpha)) for t in targets]
 
     def to_frame(self, alpha: float = 0.05) -> "pandas.DataFrame":
-        """The sample sizes for some wanted accuracies and powers."""
+        """The sample sizes for some wanted accuracies and powers. One that is undecided is NaN."""
         import pandas
 
-        return pandas.DataFrame(self._rows(alpha), columns=["target", "n for accuracy", "n for power"])
+        rows = [[number_or_nan(value) for value in row] for row in self._rows(alpha)]
+        return pandas.DataFrame(rows, columns=["target", "n for accuracy", "n for power"])
 
     def fragments(self, brief: bool) -> Iterator[Fragment]:
         yield Heading("Telling a from b, when the truth lies in a")
@@ -251,12 +291,15 @@ class Distinction(Displayed):
         if not self.kl:
             yield Paragraph("The truth lies in b too, as far as floats can tell, so no sample size is enough.")
             return
-        rows = [(target, shown_size(first), shown_size(second)) for target, first, second in self._rows()]
+        sizes = self._rows()
+        rows = [(target, shown_size(first), shown_size(second)) for target, first, second in sizes]
         yield Table(rows, ("chance", "n for a to have the lower deviance", "n for select to choose a at level 0.05"))
         if not self.converged:
             yield Paragraph("The projection onto b did not converge, so these sample sizes may be too small.")
-        if not self._pair.is_smooth:
-            yield Paragraph("The predictions assume that both models are smooth near the truth. Check by simulate.")
+        if unsettled := [size for row in sizes for size in row if isinstance(size, Undecided)]:
+            yield Paragraph(f"Undecided: {unsettled[0].reason}.")
+        elif not self.is_smooth:
+            yield Paragraph("A model may be singular, so each sample size was checked or corrected by simulation.")
 
 
 def _replicates(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..answers import Undecided
 from ..errors import LimitError, ModelError
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Heading, Paragraph, Table
@@ -44,7 +45,7 @@ class Simulation(Displayed):
     @property
     def accuracy(self) -> float:
         """The share of replicates in which a has the lower deviance. A tie counts half."""
-        return float(np.mean(self.statistics > TIE) + np.mean(np.abs(self.statistics) <= TIE) / 2)
+        return float(wins(self.statistics).mean())
 
     @property
     def standard_error(self) -> float:
@@ -80,7 +81,18 @@ class Simulation(Displayed):
             yield Paragraph(f"A fit did not converge in {self.unconverged:,} replicates.")
 
 
-def shown_size(n: float) -> str:
+def wins(statistics: np.ndarray) -> np.ndarray:
+    """One where a has the lower deviance, and a half for a tie."""
+    return np.asarray((statistics > TIE) + (np.abs(statistics) <= TIE) / 2)
+
+
+def least_simulated(pair: Pair) -> int:
+    return max(len(pair.whole.names), 2) + 1
+
+
+def shown_size(n: float | Undecided) -> str:
+    if isinstance(n, Undecided):
+        return "undecided"
     return "no n is enough" if n == math.inf else f"{n:,.0f}" if n < 1e12 else f"{n:.3g}"
 
 

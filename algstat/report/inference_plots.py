@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import LimitError, ModelError
 from ..inference import Distinction, Study, envelope
+from ..inference.power import number_or_nan
 from ..inference.rules import checked_level
 from .axes import COLOURS, GREY, axes_for, legend, literal
 
@@ -58,9 +59,10 @@ def plot_accuracy(distinctions: Any, n: Any = None, *, replicates: int = 0, seed
     named, ax = _named(distinctions), axes_for(ax)
     for (name, distinction), colour, marker in zip(named.items(), cycle(COLOURS), cycle(_MARKERS)):
         sizes = _sizes(distinction, n, 6)
-        checked = [distinction.accuracy(size) for size in sizes]
-        fine = np.geomspace(sizes[0], sizes[-1], 50)
-        ax.plot(fine, [distinction.accuracy(size) for size in fine], color=colour, label=literal(name))
+        checked = [number_or_nan(distinction.accuracy(size)) for size in sizes]
+        # Where a model may be singular each point costs a simulation, and one that is undecided leaves a gap.
+        fine = np.geomspace(sizes[0], sizes[-1], 50) if distinction.is_smooth else sizes
+        ax.plot(fine, [number_or_nan(distinction.accuracy(size)) for size in fine], color=colour, label=literal(name))
         if replicates:
             runs = [distinction.simulate(size, replicates, seed + index) for index, size in enumerate(sizes)]
             accuracies, errors = [run.accuracy for run in runs], [2 * run.standard_error for run in runs]

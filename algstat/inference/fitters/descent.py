@@ -10,7 +10,7 @@ import numpy as np
 
 from ...errors import LimitError
 from ..likelihoods import Multinomial, anywhere, cholesky, flattened
-from .parts import SearchedPart, Solution, inverse_diagonal
+from .parts import SearchedPart, Solution, Tick, inverse_diagonal
 
 MAX_JACOBIAN_ENTRIES = 2**24
 MAX_STEPS = 300
@@ -117,7 +117,13 @@ class ChartPart(SearchedPart):
         return np.where(valid, value, np.inf), gradient, hessian, diagonal
 
     def _descend(
-        self, data: np.ndarray, weights: np.ndarray, parameters: np.ndarray, penalty: np.ndarray, tolerance: float
+        self,
+        data: np.ndarray,
+        weights: np.ndarray,
+        parameters: np.ndarray,
+        penalty: np.ndarray,
+        tolerance: float,
+        tick: Tick,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Minimise one stage's loss in place. The first curvature is that of `weights`, the stage before's data."""
         loss, converged = np.full(len(data), np.inf), np.zeros(len(data), bool)
@@ -134,6 +140,7 @@ class ChartPart(SearchedPart):
                 )
             if not len(active):
                 break
+            tick()
             ridge = (caution[:, None] + 1e-10) * _floored(diagonal) * self.is_degenerate
             curvature = hessian
             if count > plain_steps:
@@ -176,7 +183,7 @@ class ChartPart(SearchedPart):
             return data
         return np.where(data > 0, data, barrier * min(1, 16 / self.likelihood.size))
 
-    def _climb(self, data: np.ndarray, start: np.ndarray, tolerance: float) -> Solution:
+    def _climb(self, data: np.ndarray, start: np.ndarray, tolerance: float, tick: Tick) -> Solution:
         parameters, image = start.copy(), self._image(start)
         weights = self._lent(data, FIRST_BARRIER)
         units = self._penalty_units(weights, parameters, image)
@@ -188,7 +195,9 @@ class ChartPart(SearchedPart):
             if not (len(rows) and self.parameter_count):
                 break
             lent, moving = self._lent(data[rows], barrier), parameters[rows]
-            loss[rows], converged[rows] = self._descend(lent, weights[rows], moving, penalty * units[rows], tolerance)
+            loss[rows], converged[rows] = self._descend(
+                lent, weights[rows], moving, penalty * units[rows], tolerance, tick
+            )
             parameters[rows], weights[rows] = moving, lent
             is_held = (self._image(moving).violations != 0).any(1) if units.size else False
             rows = rows[(is_sparse[rows] | is_held) & np.isfinite(loss[rows])]

@@ -13,7 +13,7 @@ import numpy as np
 from ...graphs import Edge
 from ..likelihoods import Likelihood, cholesky
 from .gaussian import last_step, pair_information
-from .parts import SearchedPart, Solution
+from .parts import SearchedPart, Solution, Tick
 
 MAX_ITERATIONS = 400
 MAX_NEWTON_PARAMETERS = 1_500
@@ -190,7 +190,9 @@ class District(SearchedPart):
         step = np.linalg.solve(hessian, gradient)[:, :, 0]
         return step, np.where(convex, (step * local.gradient).sum(1), np.inf)
 
-    def _newton(self, data: np.ndarray, parameters: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
+    def _newton(
+        self, data: np.ndarray, parameters: np.ndarray, tolerance: float, tick: Tick
+    ) -> tuple[np.ndarray, np.ndarray]:
         result, converged = parameters.copy(), np.zeros(len(data), bool)
         active: np.ndarray = np.arange(len(data))
         length: np.ndarray = np.ones((len(data), 1))
@@ -199,6 +201,7 @@ class District(SearchedPart):
             self._uncorrelate(parameters, np.isinf(loss))
             loss, local = self._loss(data, parameters)
         for _ in range(MAX_ITERATIONS):
+            tick()
             step, decrement = self._step(data, parameters, local)
             if (done := decrement < last_step(tolerance)).any():
                 result[active[done]], converged[active[done]] = (parameters - step)[done], True
@@ -233,13 +236,13 @@ class District(SearchedPart):
             close[rows] = (ratios.max(1) < CLOSE_RATIO) & (ratios.min(1) > 1 / CLOSE_RATIO)
         return close
 
-    def _climb(self, data: np.ndarray, start: np.ndarray, tolerance: float) -> Solution:
+    def _climb(self, data: np.ndarray, start: np.ndarray, tolerance: float, tick: Tick) -> Solution:
         parameters, converged = start.copy(), np.zeros(len(data), bool)
         if len(data) >= SHARED_BATCH and self.dimension <= MAX_NEWTON_PARAMETERS:
             converged = self._shared_steps(data, parameters, tolerance)
         if not converged.all():
             rest = ~converged
-            parameters[rest], converged[rest] = self._newton(data[rest], start[rest], tolerance)
+            parameters[rest], converged[rest] = self._newton(data[rest], start[rest], tolerance, tick)
         residual, errors = self._matrices(parameters)
         root, valid = cholesky(errors)
         whitened = np.linalg.solve(root, residual)

@@ -1,11 +1,12 @@
 """A factor of a model's likelihood, and the search for its greatest value."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
 
+from ...progress import progress
 from ..likelihoods import Likelihood
 from ..samples import Names
 
@@ -18,6 +19,9 @@ RESTART_ENTRIES = 2**20
 FLAT = 1e-11
 # The entries that one array of a batch may have.
 BATCH_ENTRIES = 2**21
+
+# Called as a search advances, to move a progress bar.
+Tick = Callable[[], object]
 
 
 @dataclass
@@ -128,7 +132,7 @@ class SearchedPart(Part):
     def _random_start(self, data: np.ndarray, rng: np.random.Generator) -> np.ndarray: ...
 
     @abstractmethod
-    def _climb(self, data: np.ndarray, start: np.ndarray, tolerance: float) -> Solution: ...
+    def _climb(self, data: np.ndarray, start: np.ndarray, tolerance: float, tick: Tick) -> Solution: ...
 
     @property
     @abstractmethod
@@ -139,10 +143,12 @@ class SearchedPart(Part):
         """Where a fit is too good to have a rival. Near a singular point only a perfect one is."""
         return solution.loss <= (CLOSE_FIT if self.is_smooth else tolerance)
 
-    def _climb_all(self, data: np.ndarray, start: np.ndarray, tolerance: float) -> Solution:
+    def _climb_all(self, data: np.ndarray, start: np.ndarray, tolerance: float, tick: Tick = lambda: None) -> Solution:
         step = max(BATCH_ENTRIES // self._entries, 1)
         with np.errstate(all="ignore"):
-            found = [self._climb(data[i : i + step], start[i : i + step], tolerance) for i in range(0, len(data), step)]
+            found = [
+                self._climb(data[i : i + step], start[i : i + step], tolerance, tick) for i in range(0, len(data), step)
+            ]
         return found[0] if len(found) == 1 else Solution.stacked(found)
 
     def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
@@ -163,7 +169,10 @@ class SearchedPart(Part):
         self, data: np.ndarray, known: Solution, tries: int, rng: np.random.Generator, tolerance: float
     ) -> Solution:
         repeated = np.tile(data, (tries, *[1] * (data.ndim - 1)))
-        found = Solution.stacked([known, self._climb_all(repeated, self._random_start(repeated, rng), tolerance)])
+        starts = self._random_start(repeated, rng)
+        # The restarts advance together, so the bar counts steps. A simulation's batch has a bar of its own.
+        with progress(None, f"fitting from {tries} starts", unit=" steps", disable=len(data) > 1) as bar:
+            found = Solution.stacked([known, self._climb_all(repeated, starts, tolerance, bar.update)])
         loss = np.nan_to_num(found.loss, nan=np.inf, posinf=np.inf).reshape(tries + 1, -1)
         converged = found.converged.reshape(loss.shape)
         margin = 100 * tolerance + 1e-10 * np.abs(loss.min(0))

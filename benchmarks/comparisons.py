@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import partial
 
 import sympy
 
@@ -106,6 +107,11 @@ def networks(rng: random.Random) -> Iterator[Row]:
         yield Row("ecoli70 (46 nodes), one edge reversed, at its published parameters less that edge", time)
 
 
+def example_d_1(k: int) -> Comparison:
+    middle = " -- ".join(map(str, range(3, k + 1)))
+    return compare(discrete(f"1 -> {middle} <- 2", markov="lwf"), discrete(f"1 -- {middle} -- 2"))
+
+
 def generated(rng: random.Random) -> Iterator[Row]:
     times = []
     for _ in range(5):
@@ -123,11 +129,7 @@ def generated(rng: random.Random) -> Iterator[Row]:
         "Two MAGs on 10 binary variables, at a non-uniform table", max(times), "10 s", note="the slowest of 5 pairs"
     )
     for k, target in (8, "1 s"), (12, "60 s"), (30, ""):
-        middle = " -- ".join(map(str, range(3, k + 1)))
-        time = seconds(
-            lambda: compare(discrete(f"1 -> {middle} <- 2", markov="lwf"), discrete(f"1 -- {middle} -- 2")),
-            ("one_sided", "overlap"),
-        )  # noqa: B023
+        time = seconds(partial(example_d_1, k), ("one_sided", "overlap"))
         yield Row(f"Evans's example D.1 on {k} binary variables: both orders and overlap", time, target)
 
 

@@ -119,15 +119,13 @@ def generated(rng: random.Random) -> Iterator[Row]:
         texts = str(first), str(remarked(rng, first, 2 * len(first.edges)))
         times.append(seconds(lambda: compare(*map(gaussian, texts))))  # noqa: B023
     yield Row("Two 100-node MAGs with one skeleton", max(times), "5 s", note="the slowest of 5 pairs")
-    times = []
-    for _ in range(5):
-        texts = str(random_mag(rng, 10, 1.2, 0.3)), str(random_mag(rng, 10, 1.2, 0.3))
-        margins = {str(v): [Fraction(v, 13), Fraction(13 - v, 13)] for v in range(1, 11)}
-        point = discrete("", variables=range(1, 11)).point(margins)
-        times.append(seconds(lambda: compare(*map(discrete, texts), at=point)))  # noqa: B023
-    yield Row(
-        "Two MAGs on 10 binary variables, at a non-uniform table", max(times), "10 s", note="the slowest of 5 pairs"
-    )
+    margins = {str(v): [Fraction(v, 13), Fraction(13 - v, 13)] for v in range(1, 11)}
+    point = discrete("", variables=range(1, 11)).point(margins)
+    for arrows in 1.2, 2.5:
+        pairs = [[str(random_mag(rng, 10, arrows, 0.3)) for _ in "ab"] for _ in range(4)]
+        time = max(seconds(lambda: compare(*map(discrete, texts), at=point)) for texts in pairs)  # noqa: B023
+        note = f"the slowest of 4 pairs; dimensions up to {max(discrete(text).dimension for pair in pairs for text in pair)}"
+        yield Row("Two MAGs on 10 binary variables, at a non-uniform table", time, "10 s", note=note)
     for k, target in (8, "1 s"), (12, "60 s"), (30, ""):
         time = seconds(partial(example_d_1, k), ("one_sided", "overlap"))
         yield Row(f"Evans's example D.1 on {k} binary variables: both orders and overlap", time, target)

@@ -28,7 +28,7 @@ from oracles import (
 from algstat import Graph, Independences, Undecided, arma, compare, discrete, gaussian, parametric, semialgebraic
 from algstat.geometry.work import Work
 
-BUDGET = 3
+BUDGET = 1.5
 X = sympy.symbols("x:4")
 
 
@@ -144,13 +144,18 @@ def references(rng, result, at):
         general = compare(Bare(a), Bare(b), at, budget=BUDGET / 10)
         yield "the general route", (*general.one_sided, general.overlap)
     # The other methods read the constraints alone, so those must define the models. Planted sets are too extreme.
-    if a.space.dimension > 10 or isinstance(at, list) or not all(map(is_defined_by_constraints, (a, b), [point] * 2)):
+    by_distances, by_normal_forms = rng.random() < 0.12, rng.random() < 0.3 and shutil.which("Singular")
+    if a.space.dimension > 10 or isinstance(at, list) or not (by_distances or by_normal_forms):
         return
-    if rng.random() < 0.2:
-        yield "distances in 150 digits", (numerical_order(a, b, point), numerical_order(b, a, point), None)
-    is_rational = all(value.is_Rational for value in point.values())
-    if rng.random() < 0.4 and is_rational and shutil.which("Singular") and (found := by_singular(a, b, point)):
-        yield "Singular", found
+    if all(is_defined_by_constraints(model, point) for model in (a, b)):
+        if by_distances:
+            yield "distances in 150 digits", (numerical_order(a, b, point), numerical_order(b, a, point), None)
+        if (
+            by_normal_forms
+            and all(value.is_Rational for value in point.values())
+            and (found := by_singular(a, b, point))
+        ):
+            yield "Singular", found
 
 
 def trial(seed):

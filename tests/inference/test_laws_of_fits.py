@@ -3,7 +3,7 @@ import pytest
 from graph_strategies import admgs, mags
 from hypothesis import given, settings
 
-from algstat import discrete, distinguish, gaussian, kl_divergence, select
+from algstat import Graph, discrete, distinguish, gaussian, kl_divergence, select
 
 
 def random_covariance(size):
@@ -39,3 +39,17 @@ def test_the_local_pair_has_the_whole_models_divergence(first, second):
     assert 0 <= contest.power(100) <= contest.accuracy(100) + 1e-9
     ours, theirs = select(a, b, covariance=truth, n=80).codimensions
     assert min(ours, theirs) >= 0 and theirs - ours == a.dimension - b.dimension
+
+
+@pytest.mark.parametrize("first", ["123", "124"])
+def test_an_arrow_between_two_factors_fits_as_their_correlation_does(first):
+    # With the wrong indicators the factors merge, which takes an arrow of infinite weight.
+    loadings = "; ".join(f"{'g' if name in first else 'h'} -> {name}" for name in "123456")
+    covariance = np.kron([[0.49, 0.25], [0.25, 0.49]], np.ones((3, 3))) + 0.51 * np.eye(6)
+    arrow, link = (
+        gaussian(Graph(f"{loadings}; g {edge} h", latent=["g", "h"]), variables=list("123456")).fit(
+            covariance=covariance, n=500
+        )
+        for edge in ("->", "<->")
+    )
+    assert arrow.converged and arrow.deviance == pytest.approx(link.deviance, abs=1e-5)

@@ -1,11 +1,16 @@
 """Linear structural equations with latent nodes or bows, where the likelihood does not factorise."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ...graphs import Edge, Graph
 from ..likelihoods import Likelihood
 from .descent import ChartPart, Image
-from .parts import Solution
+from .parts import Solution, Tick
+
+# The least error variance of a standardised latent node that is reported. At zero its weights would be infinite.
+LEAST_LATENT_ERROR = 1e-8
 
 
 class StructuralEquations(ChartPart):
@@ -19,26 +24,34 @@ class StructuralEquations(ChartPart):
     is_degenerate = True
     restarts = 16
 
-    def __init__(self, whole: Likelihood, graph: Graph, dimension: int) -> None:
+    def __init__(self, whole: Likelihood, graph: Graph, dimension: int, free: Sequence[str] = ()) -> None:
+        """The latent nodes in `free` have their error variances as parameters too."""
         super().__init__(whole, whole.names, (), graph)
         self.dimension = dimension
         self.nodes = whole.names + tuple(node for node in graph.nodes if node not in whole.names)
         arrows = [edge for edge in graph.edges if edge.arrow == "->"]
         links = [edge for edge in graph.edges if edge.arrow == "<->"]
-        self.edges = arrows + links + [Edge(node, "<->", node) for node in whole.names]
+        self.edges = arrows + links + [Edge(node, "<->", node) for node in (*whole.names, *free)]
         self.parameter_count = len(self.edges)
         self._split = len(arrows)
         ends = np.array([(self.nodes.index(u), self.nodes.index(v)) for u, _, v in self.edges]).T
         self._tails, self._children = ends[:, : self._split]
         self._rows, self._columns = ends[:, self._split :]
         self._districts = [np.array(sorted(map(self.nodes.index, district))) for district in graph.districts()]
+        caused = [node for node in self.nodes[len(whole.names) :] if graph.parents(node)]
+        self._caused = np.array([self.nodes.index(node) for node in caused], int)
+        self._freed = StructuralEquations(whole, graph, dimension, caused) if caused and not free else None
+
+    def _matrices(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(I - B)⁻¹ and Ω."""
+        system, errors = np.tile(np.eye(len(self.nodes)), (2, len(parameters), 1, 1))
+        system[:, self._children, self._tails] = -parameters[:, : self._split]
+        errors[:, self._rows, self._columns] = errors[:, self._columns, self._rows] = parameters[:, self._split :]
+        return np.linalg.inv(np.nan_to_num(system)), errors
 
     def _image(self, parameters: np.ndarray) -> Image:
         count, size, observed = len(parameters), len(self.nodes), len(self.names)
-        system, errors = np.tile(np.eye(size), (2, count, 1, 1))
-        system[:, self._children, self._tails] = -parameters[:, : self._split]
-        errors[:, self._rows, self._columns] = errors[:, self._columns, self._rows] = parameters[:, self._split :]
-        effects = np.linalg.inv(np.nan_to_num(system))
+        effects, errors = self._matrices(parameters)
         onto_observed = effects[:, :observed].mT
         with_observed = effects @ errors @ onto_observed
         halving = np.where(self._rows == self._columns, 0.5, 1.0)
@@ -54,14 +67,43 @@ class StructuralEquations(ChartPart):
                 vectors[block] = columns.mT
         slopes = np.zeros((count, self.parameter_count, size))
         slopes[:, self._split :] = (2 * halving * vectors[:, :, self._rows] * vectors[:, :, self._columns]).mT
-        return Image(with_observed[:, :observed], half + half.mT, values, slopes, np.ones(size, bool))
+        if self._freed is None and len(self._caused):
+            gauges, gauge_slopes = self._gauges(parameters)
+            values, slopes = np.hstack([values, gauges]), np.concatenate([slopes, gauge_slopes], 2)
+        return Image(with_observed[:, :observed], half + half.mT, values, slopes, np.arange(values.shape[1]) < size)
+
+    def _gauges(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Equations that fix the scale of each freed node: its error variance and squared weights sum to one."""
+        count = len(self._caused)
+        slopes = np.zeros((*parameters.shape, count))
+        slopes[:, : self._split] = 2 * parameters[:, : self._split, None] * (self._children[:, None] == self._caused)
+        squares = (parameters[:, :, None] * slopes).sum(1) / 2
+        slopes[:, -count:] = np.eye(count)
+        return squares + parameters[:, -count:] - 1, slopes
 
     def _units(self, data: np.ndarray) -> np.ndarray:
         """The size of each parameter where all the variables are standardised."""
         scale = np.ones((len(data), len(self.nodes)))
         scale[:, : len(self.names)] = np.sqrt(data.diagonal(0, 1, 2))
+        return self._growth(scale)
+
+    def _growth(self, scale: np.ndarray) -> np.ndarray:
+        """The factor by which each parameter grows when the nodes are multiplied by `scale`."""
         weights = scale[:, self._children] / scale[:, self._tails]
         return np.concatenate([weights, scale[:, self._rows] * scale[:, self._columns]], 1)
+
+    def _climb(self, data: np.ndarray, start: np.ndarray, tolerance: float, tick: Tick) -> Solution:
+        """A latent node that its parents determine lies at infinity, so the search frees its error variance."""
+        if self._freed is None:
+            return super()._climb(data, start, tolerance, tick)
+        effects, errors = self._matrices(start)
+        scale, own = np.ones((len(data), len(self.nodes))), self.parameter_count
+        scale[:, self._caused] = np.maximum((effects @ errors * effects).sum(2)[:, self._caused], 1) ** -0.5
+        start = np.hstack([start * self._growth(scale), scale[:, self._caused] ** 2])
+        solution = self._freed._climb(data, start, tolerance, tick)
+        scale[:, self._caused] = np.maximum(solution.parameters[:, own:], LEAST_LATENT_ERROR) ** -0.5
+        solution.parameters = solution.parameters[:, :own] * self._growth(scale)
+        return solution
 
     def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
         """Fit the correlations, so that the eigenvalues of Ω are on one scale."""

@@ -124,7 +124,8 @@ def generated(rng: random.Random) -> Iterator[Row]:
     for arrows in 1.2, 2.5:
         pairs = [[str(random_mag(rng, 10, arrows, 0.3)) for _ in "ab"] for _ in range(4)]
         time = max(seconds(lambda: compare(*map(discrete, texts), at=point)) for texts in pairs)  # noqa: B023
-        note = f"the slowest of 4 pairs; dimensions up to {max(discrete(text).dimension for pair in pairs for text in pair)}"
+        largest = max(discrete(text).dimension for pair in pairs for text in pair)
+        note = f"the slowest of 4 pairs; dimensions up to {largest}"
         yield Row("Two MAGs on 10 binary variables, at a non-uniform table", time, "10 s", note=note)
     for k, target in (8, "1 s"), (12, "60 s"), (30, ""):
         time = seconds(partial(example_d_1, k), ("one_sided", "overlap"))

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import DataError
 from ..models.spaces import Point
-from ..models.spaces.base import listed
+from ..notation.names import listed
 from .data_files import read_data
 from .samples import Names
 

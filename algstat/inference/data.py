@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import DataError
 from ..graphs.names import as_names
 from ..models.spaces import CorrelationSpace, Point, TableSpace
-from ..models.spaces.base import listed
+from ..notation.names import listed
 from .columns import (
     as_floats,
     as_frame,

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..errors import ParseError
-from ..models.spaces.base import listed
 from ..notation.display import Displayed
 from ..notation.files import read_text
 from ..notation.fragments import Fragment, Heading, Table
+from ..notation.names import listed
 
 if TYPE_CHECKING:
     import pandas

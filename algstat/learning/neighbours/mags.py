@@ -10,10 +10,10 @@ from dataclasses import replace
 from itertools import combinations, islice, product
 
 import numpy as np
-from tqdm import tqdm
 
 from ...graphs import Edge, Graph
 from ...graphs.equivalence import unshielded_colliders
+from ...progress import progress
 from .changes import MAX_CANDIDATES, Change, require_candidates
 
 # An edge's state is 1 for an arrowhead at its first node, plus 2 for one at its second.
@@ -92,7 +92,7 @@ class MagNeighbours:
         # Listing a member takes as long as some hundred tries.
         cost = max(sum(1 for _ in self._moves()), 400)
         others = islice(mag.pag().members(undirected=lines), MAX_CANDIDATES // cost + 1) if whole_class else ()
-        self.members = [mag, *tqdm(others, "members", leave=False, delay=2)]
+        self.members = [mag, *progress(others, "members")]
         require_candidates((len(self.members) - 1) * cost)
         self.table = np.array([self._states_of(member) for member in self.members], np.uint8)
 

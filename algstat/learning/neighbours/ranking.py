@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.optimize import brentq
-from tqdm import tqdm
 
 from ...answers import Undecided
 from ...errors import DataError, LimitError, ModelError
@@ -22,6 +21,7 @@ from ...models import Model, Point, discrete, gaussian
 from ...models.spaces import Space, TableSpace
 from ...notation.display import Displayed
 from ...notation.fragments import Fragment, Heading, Paragraph, Picture, Table
+from ...progress import progress
 from ..inputs import graph_and_family, one_of, read_for_graph, within
 from .changes import Change
 from .dags import DagNeighbours
@@ -118,7 +118,7 @@ class Rivals(Displayed, Sequence[Rival]):
 
         frame = pandas.DataFrame([rival._facts() for rival in self._rivals])
         if power is not None:
-            ranked = tqdm(self._rivals, "rivals", leave=False, delay=2)
+            ranked = progress(self._rivals, "rivals")
             frame["n_for_power"] = [rival.distinguish().sample_size(power=power, alpha=alpha) for rival in ranked]
         return frame
 
@@ -234,7 +234,7 @@ def rivals(
     fit = model.fit(**given) if has_data else None
     known = Truth(fit.point) if fit else None if truth is None else Truth(_true_point(model, truth))
     neighbours, found = (DagNeighbours if kind == "dag" else MagNeighbours)(start, changes, whole_class), []
-    for change in tqdm(neighbours, "rivals", leave=False, delay=2):
+    for change in progress(neighbours, "rivals"):
         kl = size = None
         if known is not None:
             kl = known.divergence(change, kind == "dag")

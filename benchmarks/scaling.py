@@ -100,7 +100,7 @@ WORK: dict[str, tuple[int, Callable[[int], Task]]] = {
         2,
         lambda p: lambda: compared(algstat.arma(p, 0, lags=3 * p), algstat.arma(0, p, lags=3 * p)),
     ),
-    "`constraints`, expanded: nodes": (5, on_network(lambda a, b, point: list(a.constraints()))),
+    "`constraints`, expanded: nodes": (4, on_network(lambda a, b, point: list(a.constraints()))),
     "`tangent_space`, away from independence: nodes": (10, on_network(lambda a, b, point: a.tangent_space(point))),
     "`contains`: nodes": (20, on_network(lambda a, b, point: a.contains(point))),
     "`sample`, 5,000 rows: nodes": (20, on_network(lambda a, b, point: a.sample(5000, point))),

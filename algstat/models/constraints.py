@@ -9,8 +9,10 @@ import sympy
 from ..errors import LimitError
 from ..notation.display import Displayed
 from ..notation.fragments import Equation, Fragment, Inline, Paragraph
+from ..progress import progress
 
-MAX_TOTAL_TERMS = 4_000_000
+MAX_TOTAL_TERMS = 1_500_000
+QUICK_TERMS = 20_000
 SHOWN = 12
 SHOWN_TERMS = 30
 
@@ -91,7 +93,8 @@ class Constraints(Displayed, Sequence[sympy.Expr]):
                 f"The constraints are too large to expand all at once: they may have {terms:,} terms, and the limit is "
                 f"{MAX_TOTAL_TERMS:,}. Read them by index, or their statements and compact forms in `.by_statement`."
             )
-        return ((c.statement, polynomial) for c in self.by_statement for polynomial in c.polynomials)
+        shown = progress(self.by_statement, "expanding") if terms > QUICK_TERMS else self.by_statement
+        return ((c.statement, polynomial) for c in shown for polynomial in c.polynomials)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)

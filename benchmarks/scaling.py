@@ -55,6 +55,11 @@ def away(nodes: int) -> Task:
     return lambda: compared(a := gaussian(graph), gaussian(rival), a.point(weights))
 
 
+def expanded(nodes: int) -> Task:
+    graph = random_mag(random.Random(nodes), nodes, 1.5)
+    return lambda: list(gaussian(graph).constraints())
+
+
 def on_network(call: Callable[[Model, Model, object], object]) -> Callable[[int], Task]:
     def prepare(nodes: int) -> Task:
         graph, rival, weights = network(nodes)
@@ -100,7 +105,7 @@ WORK: dict[str, tuple[int, Callable[[int], Task]]] = {
         2,
         lambda p: lambda: compared(algstat.arma(p, 0, lags=3 * p), algstat.arma(0, p, lags=3 * p)),
     ),
-    "`constraints`, expanded: nodes": (4, on_network(lambda a, b, point: list(a.constraints()))),
+    "`constraints`, expanded: nodes": (4, expanded),
     "`tangent_space`, away from independence: nodes": (10, on_network(lambda a, b, point: a.tangent_space(point))),
     "`contains`: nodes": (20, on_network(lambda a, b, point: a.contains(point))),
     "`sample`, 5,000 rows: nodes": (20, on_network(lambda a, b, point: a.sample(5000, point))),

@@ -83,9 +83,11 @@ class Jet(Truncated):
             ring.budget.spend(ring.term_cost / 3 * len(self.terms))
             return Jet({monomial: value * other for monomial, value in self.terms.items()} if other else {}, ring)
         bound, slack, guards = ring.bound, ring.slack, ring.guards
-        by_degree = sorted(other.terms.items())
+        # Products commute, and the outer loop costs more than the inner.
+        short, long = (self.terms, other.terms) if len(self.terms) <= len(other.terms) else (other.terms, self.terms)
+        by_degree = sorted(long.items())
         terms: dict[int, Number] = {}
-        for left, left_value in self.terms.items():
+        for left, left_value in short.items():
             count, before = 1, len(terms)
             for right, right_value in by_degree:
                 monomial = left + right

@@ -28,7 +28,7 @@ def combination(weights: Mapping[Any, Number], rows: Any) -> Vector:
     """The sum of weights[key] * rows[key]."""
     total: Vector = {}
     for key, weight in weights.items():
-        if weight:
+        if weight and rows[key]:
             add_multiple(total, weight, rows[key])
     return total
 

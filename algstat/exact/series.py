@@ -57,6 +57,9 @@ class Series(Truncated):
             return Series(self.polynomial.mul_low(other.polynomial, ring.precision), ring)
         return Series(self.polynomial * other, ring)
 
+    def __neg__(self) -> "Series":
+        return Series(-self.polynomial, self.ring)
+
     __radd__ = __add__
     __rmul__ = __mul__
 

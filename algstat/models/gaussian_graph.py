@@ -110,13 +110,13 @@ class GaussianAncestralModel(GaussianEdgeModel, AncestralModel):
                 groups[graph.adjacencies(node) - graph.children(node)] = earlier
             yield from (Independence(node, others, given) for given, others in groups.items())
 
-    def _system(self, covariance: State) -> tuple[Matrix, Matrix]:
-        """The weights, and the residuals' covariance, which is inverted on the undirected part."""
+    def _system(self, covariance: State, rows: Iterable[str]) -> tuple[Matrix, Matrix]:
+        """The weights, and some rows of the residuals' covariance, which is inverted on the undirected part."""
         weights = {node: regressions(covariance, [node], parents)[node] for node, parents in self._parents.items()}
         negated = {node: {parent: -weight for parent, weight in row.items()} for node, row in weights.items()}
         onto_children = transposed(negated.items())
         errors = {}
-        for node in weights:
+        for node in rows:
             with_variables = combination(negated[node], covariance)
             add_multiple(with_variables, 1, covariance[node])
             errors[node] = dict(with_variables)
@@ -124,11 +124,13 @@ class GaussianAncestralModel(GaussianEdgeModel, AncestralModel):
                 add_multiple(errors[node], with_variables[other], onto_children[other])
         if lined := self.chart.lined:
             for node, row in Elimination(covariance, lined).inverse().items():
-                errors[node] = {other: value for other, value in errors[node].items() if other not in lined} | row
+                errors[node] = {
+                    other: value for other, value in errors.get(node, {}).items() if other not in lined
+                } | row
         return weights, errors
 
     def equations(self, state: State) -> Iterator[Number]:
-        errors = self._system(state)[1]
+        errors = self._system(state, (node for node, earlier in self._missing if earlier))[1]
         return (errors[node].get(other, 0) for node, earlier in self._missing for other in earlier)
 
     def equations_on(self, other: Model) -> Equations | None:
@@ -141,7 +143,7 @@ class GaussianAncestralModel(GaussianEdgeModel, AncestralModel):
         return super().violation(point)
 
     def _identify(self, covariance: State) -> tuple[list[Number], dict[str, Number]]:
-        weights, errors = self._system(covariance)
+        weights, errors = self._system(covariance, {v: None for _, arrow, v in self.graph.edges if arrow == "<->"})
         values = [
             weights[v].get(u, 0) if arrow == "->" else errors[v].get(u, 0) * (-1 if arrow == "--" else 1)
             for u, arrow, v in self.graph.edges

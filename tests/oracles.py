@@ -93,22 +93,21 @@ def common_point(rng, a, b, family, **options):
     return None
 
 
-def gaussian_pair(rng, n):
-    if rng.random() < 0.6:
+def _random_pair(rng, n, family, random_model, share_with_one_skeleton):
+    if rng.random() < share_with_one_skeleton:
         mag = random_mag(rng, n, 0.45, 0.3)
-        a, b = gaussian(mag), gaussian(remarked(rng, mag, 2))
+        a, b = family(mag), family(remarked(rng, mag, 2))
     else:
-        a, b = random_gaussian(rng, n), random_gaussian(rng, n)
-    return a, b, common_point(rng, a, b, gaussian) if rng.random() < 0.5 else None
+        a, b = random_model(rng, n), random_model(rng, n)
+    return a, b, common_point(rng, a, b, family) if rng.random() < 0.5 else None
+
+
+def gaussian_pair(rng, n):
+    return _random_pair(rng, n, gaussian, random_gaussian, 0.6)
 
 
 def discrete_pair(rng, n):
-    if rng.random() < 0.4:
-        mag = random_mag(rng, n, 0.45, 0.3)
-        a, b = discrete(mag), discrete(remarked(rng, mag, 2))
-    else:
-        a, b = random_discrete(rng, n), random_discrete(rng, n)
-    return a, b, common_point(rng, a, b, discrete) if rng.random() < 0.5 else None
+    return _random_pair(rng, n, discrete, random_discrete, 0.4)
 
 
 def _nearest(start, equations, jacobian):

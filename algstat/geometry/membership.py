@@ -52,9 +52,10 @@ def membership(model: Model, point: Point, budget: Budget, *, boundary: bool) ->
     if hasattr(model, "preimage") and (parameters := model.preimage(point)) is not None:
         return Answer(True, Evidence("admissible parameters give the point"), parameters)
     if not point.is_exact:
-        exact = membership(model, point.space.point(point), budget, boundary=boundary)
+        reading = point.space.point(point)
+        exact = membership(model, reading, budget, boundary=boundary)
         # A no for the exact reading counts only if it is not the equations, and so rounding, that keep the point out.
-        if isinstance(exact, Answer) and (exact or model.violation(point.space.point(point)) is None):
+        if isinstance(exact, Answer) and (exact or model.violation(reading) is None):
             return exact
         return Undecided("the equations hold within rounding, but no parameters that give the point were found")
     return singular.image_contains(model, point, budget)
@@ -109,27 +110,21 @@ def locate(at: Any, *models: Model, seed: int = 0) -> tuple[Point, Evidence | Un
     With it comes what the choice rests on: evidence if it is a generic point, `Undecided` if membership is open.
     """
     space, doubt = models[0].space, None
+    subject = space.origin_name.capitalize() if at is None else "The point"
     if isinstance(at, Model):
         submodel = in_one_space(models[0], at)[1]
         point = space.point(submodel.generic_point(seed))
         doubt = Evidence("at a random point of the submodel", GENERIC_ERROR)
+        subject = "A generic point of the submodel"
     else:
         point = space.point(at)
     point = space.standardised(point)
-    for model, name in zip(
-        models, ("first model", "second model") if len(models) == 2 else ["model"] * len(models), strict=True
-    ):
+    names = ["first model", "second model"] if len(models) == 2 else ["model"] * len(models)
+    for model, name in zip(models, names, strict=True):
         answer = membership(model, point, Budget(), boundary=True)
         if isinstance(answer, Undecided):
             return point, Undecided(f"it is not known whether the point lies in the {name}: {answer.reason}")
         if not answer:
-            subject = (
-                "A generic point of the submodel"
-                if doubt
-                else "The point"
-                if at is not None
-                else space.origin_name.capitalize()
-            )
             advice = (
                 " In exact work a float means its shortest decimal. Build an exact point with model.point(...), "
                 "or give Fractions."

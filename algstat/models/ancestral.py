@@ -1,7 +1,6 @@
 """What the Gaussian and the discrete model of a maximal ancestral graph share: everything that the graph settles."""
 
 from collections.abc import Iterator
-from typing import Self
 
 from ..answers import Answer, Evidence
 from ..graphs import Edge, Graph, Independence
@@ -43,9 +42,6 @@ class AncestralModel(IndependenceModel):
             return Answer(True, Evidence("the graphs are Markov equivalent")) if equivalent else equivalent
         return super().includes(other) or Answer(False, Evidence("one graph lacks a separation of the other"))
 
-    def _with_graph(self, graph: Graph) -> Self:
-        return type(self)(self.space, graph.to_mag())
-
     def without_edge(self, u: str, v: str) -> Model | None:
         graph = self.graph.without_edges([(u, v)])
         return type(self)(self.space, graph) if graph.is_maximal() else None
@@ -61,4 +57,4 @@ class AncestralModel(IndependenceModel):
         merged = [edge if edge == common[1][pair] else Edge(edge.u, "<->", edge.v) for pair, edge in common[0].items()]
         for edges in common[0].values(), merged:
             if (graph := Graph.from_edges(edges, nodes=self.variables)).is_ancestral():
-                yield self._with_graph(graph)
+                yield type(self)(self.space, graph.to_mag())

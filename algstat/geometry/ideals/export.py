@@ -16,7 +16,7 @@ from ...errors import ModelError
 from ...exact.fractions import PolynomialFraction
 from ...exact.polynomials import PolynomialRing, Term, checked_product, terms_of
 from ...models import Model
-from ...models.cones import Homogeneous, require_few_coordinates
+from ...models.image.homogeneous import Homogeneous, require_few_coordinates
 from ...models.spaces import CorrelationSpace, Space, TableSpace
 from ...notation.files import write_text
 from .ideal import UnfinishedIdeal, VanishingIdeal

@@ -28,7 +28,7 @@ from ...exact.numbers import Number
 from ...exact.polynomials import PolynomialRing, Term, checked_product, evaluate, terms_of
 from ...exact.relations import Relations
 from ...models import Model
-from ...models.cones import Cone
+from ...models.image.homogeneous import Cone
 from ...models.spaces import TableSpace
 from ...models.spaces.base import objects
 from ...progress import progress

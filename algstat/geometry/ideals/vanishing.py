@@ -11,7 +11,7 @@ from ...exact.numbers import Rational
 from ...exact.polynomials import PolynomialRing, Term, terms_of
 from ...models import Model
 from ...models.combined import Union
-from ...models.cones import require_few_coordinates
+from ...models.image.homogeneous import require_few_coordinates
 from ...models.spaces import CorrelationSpace, Space, TableSpace
 from ..singular.solver import Unsettled
 from .ideal import UnfinishedIdeal, VanishingIdeal, degree_of

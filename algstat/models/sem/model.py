@@ -1,7 +1,7 @@
 """Linear structural equation models: X = B X + e, where e has correlations along the bidirected edges."""
 
 import random
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice, product
@@ -9,31 +9,27 @@ from typing import Any
 
 import sympy
 
-from ..answers import Answer, Evidence
-from ..exact.dense import leading_minors
-from ..exact.fractions import PolynomialFraction
-from ..exact.linear import Elimination, dot
-from ..exact.numbers import Number, PrimeField, Rational, to_exact, to_float
-from ..exact.polynomials import PolynomialRing, evaluate, terms_of
-from ..graphs import Graph, Independence
-from ..graphs.arid import is_arid, maximal_arid_projection
-from ..graphs.embedding import embeddings
-from ..graphs.treks import pruned, trek_separation
-from ..notation.latex import math_name
-from .ancestral import separates
-from .base import Model
-from .charts import Equations, Patch, random_rational
-from .constraints import Constraint, Constraints
-from .covariance import restricted, structural_covariance
-from .edge_chart import EdgeChart, edge_point
-from .gaussian_graph import GaussianAncestralModel
+from ...answers import Answer, Evidence
+from ...exact.fractions import PolynomialFraction
+from ...exact.numbers import Number, PrimeField, Rational, to_exact, to_float
+from ...exact.polynomials import PolynomialRing, evaluate, terms_of
+from ...graphs import Graph, Independence
+from ...graphs.arid import is_arid, maximal_arid_projection
+from ...graphs.embedding import embeddings
+from ...graphs.treks import pruned, trek_separation
+from ...notation.latex import math_name
+from ..ancestral import separates
+from ..base import Model
+from ..charts import Equations, Patch
+from ..constraints import Constraint, Constraints
+from ..edge_chart import edge_point
+from ..gaussian_graph import GaussianAncestralModel
+from ..image import ImageModel
+from ..minors import VanishingMinor, minors_by_size
+from ..spaces import CorrelationSpace, Key, Point, State
+from .chart import SystemChart
 from .identification import Identification
-from .image import ImageModel
-from .minors import VanishingMinor, minors_by_size
-from .spaces import CorrelationSpace, Key, Point, State
 
-# A larger district's positive definiteness is stated by pivots, which are cheaper than minors but not polynomial.
-MOST_MINORS = 8
 MOST_SUBMODELS = 16
 
 
@@ -52,44 +48,6 @@ def gaussian_nested_model(space: CorrelationSpace, graph: Graph) -> Model:
     model = structural_model(space, maximal_arid_projection(graph))
     model.reading = "Gaussian nested Markov model, without the inequalities that hidden variables imply"
     return model
-
-
-class SystemChart(EdgeChart):
-    """A parameter for each edge. The errors' variances are those that give each node the variance in `diagonal`."""
-
-    def __init__(self, graph: Graph, diagonal: Mapping[str, Number] | None = None) -> None:
-        super().__init__(graph, None, diagonal, standardised=True)
-
-    def __call__(self, values: Sequence[Number]) -> State:
-        covariance, observed = super().__call__(values), self.graph.observed
-        return {node: restricted(covariance[node], observed) for node in observed} if self.graph.latent else covariance
-
-    def slacks(self, values: Sequence[Number]) -> Iterator[tuple[Number, bool]]:
-        """The errors' covariance is positive definite."""
-        weights, errors = self.system(values)
-        covariance = structural_covariance(self.graph, weights, errors, variances=self.diagonal)
-        one = values[0] * 0 + 1 if len(values) else 1
-        for node, into in weights.items():
-            explained = {parent: 2 * covariance[node].get(parent, 0) - dot(into, covariance[parent]) for parent in into}
-            errors[node][node] = one * errors[node][node] - dot(into, explained)
-        for district in map(self.graph._ordered, self.graph.districts()):
-            if len(district) <= MOST_MINORS:
-                minors = leading_minors([[errors[u].get(v, 0) for v in district] for u in district])
-            else:
-                minors = [inverse for _, inverse, *_ in Elimination(errors, district).steps]
-            yield from ((value, True) for value in minors)
-
-    def draw(self, rng: random.Random) -> list[Number]:
-        # Weights far from zero keep generic points well clear of the singular ones.
-        heads = {node: len(self.graph._parents[node]) + len(self.graph._spouses[node]) for node in self.graph.nodes}
-        values = [
-            random_rational(rng, Rational(2, 5), Rational(9, 10))
-            / (rng.choice((1, -1)) * max(heads[v], heads[u] if arrow == "<->" else 0))
-            for u, arrow, v in self.graph.edges
-        ]
-        while not all(value > 0 for value, _ in self.slacks(values)):
-            values = [value * Rational(3, 4) for value in values]
-        return values
 
 
 @dataclass(frozen=True, repr=False)

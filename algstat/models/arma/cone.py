@@ -9,9 +9,9 @@ directions of the model are those that their derivative allows at some F G. Limi
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from ..answers import Evidence
-from ..exact.numbers import Number
-from .charts import LiftedCone
+from ...answers import Evidence
+from ...exact.numbers import Number
+from ..charts import LiftedCone
 
 
 def cancelling_cone(p: int, q: int, phi: Sequence[Number], sequence: Sequence[Number], common: int) -> LiftedCone:

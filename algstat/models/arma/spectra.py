@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import sympy
 
-from ..exact.numbers import Number, to_sympy
+from ...exact.numbers import Number, to_sympy
 
 
 def partial_autocorrelations(phi: Sequence[Number]) -> Iterator[tuple[Number, Sequence[Number]]]:

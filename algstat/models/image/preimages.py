@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from ..exact.enclosures import Slope, float_jacobian
-from ..exact.numbers import Number
-from ..exact.truncated import constant
-from .charts import Chart
-from .spaces import Space
+from ...exact.enclosures import Slope, float_jacobian
+from ...exact.numbers import Number
+from ...exact.truncated import constant
+from ..charts import Chart
+from ..spaces import Space
 
 MOST_STEPS = 200
 PATIENCE = 15

@@ -6,10 +6,10 @@ from itertools import combinations
 
 import sympy
 
-from ..errors import LimitError
-from ..exact.numbers import Number
-from .charts import Chart
-from .spaces import CorrelationSpace, Space, State, TableSpace
+from ...errors import LimitError
+from ...exact.numbers import Number
+from ..charts import Chart
+from ..spaces import CorrelationSpace, Space, State, TableSpace
 
 MAX_COORDINATES = 1024
 

@@ -15,22 +15,22 @@ from typing import Any
 import numpy as np
 import sympy
 
-from ..answers import Answer, Evidence, Undecided
-from ..errors import LimitError, ModelError
-from ..exact.dense import Pivots, find_pivots, leading_minors, minor, schur_complement, solve_augmented
-from ..exact.enclosures import nearby_rational
-from ..exact.numbers import Number, Rational, to_exact
-from ..exact.polynomials import PolynomialRing, determinant, expanded_determinant
-from ..notation.fragments import Equation, Fragment, Heading, Math, Paragraph
-from ..notation.names import listed
-from ..notation.symbols import acf
-from .arma_cone import cancelling_cone
-from .base import Model
-from .charts import Chart, LiftedCone, Patch, random_rational
-from .constraints import Constraint, Constraints
-from .image import ImageModel
-from .spaces import EuclideanSpace, Point, State
-from .spaces.base import ROUNDING
+from ...answers import Answer, Evidence, Undecided
+from ...errors import LimitError, ModelError
+from ...exact.dense import Pivots, find_pivots, leading_minors, minor, schur_complement, solve_augmented
+from ...exact.enclosures import nearby_rational
+from ...exact.numbers import Number, Rational, to_exact
+from ...exact.polynomials import PolynomialRing, determinant, expanded_determinant
+from ...notation.fragments import Equation, Fragment, Heading, Math, Paragraph
+from ...notation.names import listed
+from ...notation.symbols import acf
+from ..base import Model
+from ..charts import Chart, LiftedCone, Patch, random_rational
+from ..constraints import Constraint, Constraints
+from ..image import ImageModel
+from ..spaces import EuclideanSpace, Point, State
+from ..spaces.base import ROUNDING
+from .cone import cancelling_cone
 from .spectra import filtered, is_moving_average, is_stationary, moving_average, partial_autocorrelations, spectrum
 
 MAX_ORDER = 100

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ..exact.dense import find_pivots, solve_augmented
-from ..exact.linear import dot
-from ..exact.numbers import Number
-from ..graphs import Graph
-from .covariance import Matrix
-from .spaces import State
+from ...exact.dense import find_pivots, solve_augmented
+from ...exact.linear import dot
+from ...exact.numbers import Number
+from ...graphs import Graph
+from ..covariance import Matrix
+from ..spaces import State
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ import atheris
 with atheris.instrument_imports(include=["algstat"]):
     from algstat.errors import AlgstatError
     from algstat.graphs import Graph, Independences, parse_graph
-    from algstat.graphs.formats import FORMATS
     from algstat.graphs.formats.bnlearn import read_gaussian_parameters
+    from algstat.graphs.formats.conversion import FORMATS
     from algstat.graphs.formats.matrices import CODINGS
 
 OPTIONS = [{}, *({"format": name} for name in FORMATS), *({"coding": name} for name in CODINGS)]

@@ -65,7 +65,7 @@ def _no(reason: str, witness: object) -> Answer:
 
 
 def _cycle_answer(graph: Graph) -> Answer:
-    return _no(f"{graph._path_text(graph._cycle, ['->'] * len(graph._cycle))} is a directed cycle", graph._cycle)
+    return _no(f"{graph._cycle_text} is a directed cycle", graph._cycle)
 
 
 def arrowhead_at_line(graph: Graph) -> tuple[Edge, Edge] | None:

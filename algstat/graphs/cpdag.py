@@ -8,13 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import combinations
 from typing import TYPE_CHECKING
 
 from ..errors import GraphError
-from .edges import Triple
-from .equivalence import markov_equivalent, unshielded_colliders
-from .names import listed, written
+from .equivalence import collider_arrows, markov_equivalent
+from .names import written, written_list
 
 if TYPE_CHECKING:
     from .graph import Graph
@@ -52,74 +50,86 @@ def member(pdag: Graph) -> Graph:
     )
     rank = {node: i for i, node in enumerate(elimination_order(adjacent, lines, children))}
     if stuck := [node for node in pdag.nodes if node not in rank and lines[node]]:
-        raise GraphError(
-            f"the CPDAG has no member: any way to direct the edges at {listed(stuck)} makes a cycle or a new collider."
-        )
+        reason = f"any way to direct the edges at {written_list(stuck)} makes a cycle or a new collider"
+        raise GraphError(f"the CPDAG has no member: {reason}.")
     return pdag._with([(u, "->" if rank[u] > rank[v] else "<-", v) for u, _, v in pdag.edges], pdag.nodes, kind=None)
 
 
 @dataclass
 class _Orientation:
-    """Arrows on some edges of a skeleton, closed under Meek's (1995) four rules."""
+    """Arrows on some edges of a skeleton, as the parents and the children of each node, and the lines that are left."""
 
     skeleton: Graph
-    arrows: set[tuple[str, str]]
+    parents: dict[str, set[str]]
+    children: dict[str, set[str]]
+    lines: dict[str, set[str]]
 
-    def is_line(self, u: str, v: str) -> bool:
-        return (u, v) not in self.arrows and (v, u) not in self.arrows
+    @staticmethod
+    def of(skeleton: Graph, arrows: Iterable[tuple[str, str]]) -> _Orientation:
+        lines = {node: set(around) for node, around in skeleton._marks.items()}
+        state = _Orientation(skeleton, {node: set() for node in lines}, {node: set() for node in lines}, lines)
+        for u, v in arrows:
+            state.direct(u, v)
+        return state
+
+    def direct(self, u: str, v: str) -> None:
+        self.parents[v].add(u)
+        self.children[u].add(v)
+        self.lines[u].discard(v)
+        self.lines[v].discard(u)
 
     def _is_forced(self, u: str, v: str) -> bool:
-        adjacent, arrows = self.skeleton._marks, self.arrows
-        if any((w, u) in arrows and w not in adjacent[v] for w in adjacent[u]):
+        """Whether one of Meek's (1995) four rules, in order, turns `u -- v` into `u -> v`."""
+        adjacent, parents = self.skeleton._marks, self.parents
+        if not parents[u] <= adjacent[v].keys() or not self.children[u].isdisjoint(parents[v]):
             return True
-        shared = [w for w in adjacent[u] if w in adjacent[v]]
-        above = [w for w in shared if (w, v) in arrows]
-        if any((u, w) in arrows for w in above):
+        above = parents[v] & self.lines[u]
+        if any(len(above.difference(adjacent[a])) > 1 for a in above):
             return True
-        if any(b not in adjacent[a] for a, b in combinations([w for w in above if self.is_line(u, w)], 2)):
-            return True
-        return any((a, b) in arrows for b in above for a in adjacent[u] if a != v and a not in adjacent[v])
+        return any(not (parents[a] & self.lines[u]) <= adjacent[v].keys() for a in above)
 
-    def close(self, touched: Iterable[str]) -> None:
-        """Apply the rules to the lines at `touched` nodes, and then wherever an arrow is new."""
-        adjacent, waiting = self.skeleton._marks, dict.fromkeys(touched)
+    def close(self, touched: Iterable[str]) -> _Orientation:
+        """Apply the rules near the `touched` nodes, and then wherever an arrow is new."""
+        waiting = set(touched)
         while waiting:
-            directions = dict.fromkeys(way for u in waiting for v in adjacent[u] for way in ((u, v), (v, u)))
+            # By the fourth rule an arrow can direct a line that it does not meet, at one of its head's children.
+            near = self.skeleton._ordered(waiting.union(*(self.children[node] for node in waiting)))
+            ways = [way for u in near for v in self.skeleton._ordered(self.lines[u]) for way in ((u, v), (v, u))]
             waiting.clear()
-            for u, v in directions:
-                if self.is_line(u, v) and self._is_forced(u, v):
-                    self.arrows.add((u, v))
-                    waiting[u] = waiting[v] = None
+            for u, v in ways:
+                if v in self.lines[u] and self._is_forced(u, v):
+                    self.direct(u, v)
+                    waiting |= {u, v}
+        return self
 
     def adding(self, u: str, v: str) -> _Orientation:
-        extended = _Orientation(self.skeleton, self.arrows | {(u, v)})
-        extended.close((u, v))
-        return extended
+        arrows = [(parent, child) for child, parents in self.parents.items() for parent in parents]
+        return _Orientation.of(self.skeleton, [*arrows, (u, v)]).close((u, v))
 
-    def edges(self) -> list[Triple]:
-        arrows = self.arrows
-        return [
-            (u, "->" if (u, v) in arrows else "<-" if (v, u) in arrows else "--", v) for u, _, v in self.skeleton.edges
-        ]
+    def graph(self, kind: str | None) -> Graph:
+        skeleton, parents = self.skeleton, self.parents
+        edges = [(u, "->" if u in parents[v] else "<-" if v in parents[u] else "--", v) for u, _, v in skeleton.edges]
+        return skeleton._with(edges, skeleton.nodes, kind=kind)
 
 
 def completed(mag: Graph, known: Iterable[tuple[str, str]]) -> Graph:
     """The CPDAG of the DAGs that are equivalent to `mag` and have the `known` arrows."""
-    state = _Orientation(mag, {(end, b) for a, b, c in unshielded_colliders(mag) for end in (a, c)})
+    state = _Orientation.of(mag, collider_arrows(mag))
     if not mag._arrows <= {"->"}:
         _check_equivalent_to_dag(mag, state)
     state.close(mag.nodes)
     for u, v in known:
-        if (v, u) in state.arrows or v not in mag._marks[u]:
+        if v in state.lines[u]:
+            state.direct(u, v)
+            state.close((u, v))
+        elif v not in state.children[u]:
             raise GraphError(f"no member of the class has {written(u)} -> {written(v)} with the other known arrows.")
-        state.arrows.add((u, v))
-        state.close((u, v))
-    return mag._with(state.edges(), mag.nodes, kind="cpdag")
+    return state.graph("cpdag")
 
 
 def _check_equivalent_to_dag(mag: Graph, pattern: _Orientation) -> None:
     try:
-        equivalent = bool(markov_equivalent(mag, member(mag._with(pattern.edges(), mag.nodes, kind="cpdag"))))
+        equivalent = bool(markov_equivalent(mag, member(pattern.graph("cpdag"))))
     except GraphError:
         equivalent = False
     if not equivalent:
@@ -128,12 +138,10 @@ def _check_equivalent_to_dag(mag: Graph, pattern: _Orientation) -> None:
 
 def members(pdag: Graph) -> Iterator[Graph]:
     """Once the rules are closed, each line can point either way, so that the search meets no dead end."""
-    start = _Orientation(pdag, {(u, v) for u, arrow, v in pdag.edges if arrow == "->"})
-    start.close(pdag.nodes)
-    stack = [start]
+    stack = [_Orientation.of(pdag, ((u, v) for u, arrow, v in pdag.edges if arrow == "->")).close(pdag.nodes)]
     while stack:
         state = stack.pop()
-        if line := next(((u, v) for u, _, v in pdag.edges if state.is_line(u, v)), None):
+        if line := next(((u, v) for u, _, v in pdag.edges if v in state.lines[u]), None):
             stack += state.adding(*line[::-1]), state.adding(*line)
         else:
-            yield pdag._with(state.edges(), pdag.nodes, kind=None)
+            yield state.graph(None)

@@ -20,7 +20,7 @@ _MOST_PRINTED = 40
 _MOST_DRAWN_UNASKED = 120
 
 
-class Displayed(Structure):
+class Shown(Structure):
     """Drawing and the formats depend on `Graph`, so they are imported when first used."""
 
     def __str__(self) -> str:
@@ -99,15 +99,15 @@ class Displayed(Structure):
         >>> print(Graph("a -> b <- c").to_text("bnlearn"))
         [a][b|a:c][c]
         """
-        from . import formats
+        from .formats import conversion
 
-        return formats.to_text(self._graph, format, coding)
+        return conversion.to_text(self._graph, format, coding)
 
     def to_matrix(self, coding: str) -> numpy.ndarray:
         """The adjacency matrix, in the order of `nodes`, under a coding of `from_matrix`."""
-        from . import formats
+        from .formats import conversion
 
-        return formats.to_matrix(self._graph, coding)
+        return conversion.to_matrix(self._graph, coding)
 
     def to_networkx(self) -> networkx.Graph:
         """A DiGraph, a Graph or a MultiDiGraph, with `arrow` attributes, that `as_graph` reads back."""

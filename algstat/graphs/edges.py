@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from ..errors import GraphError, LimitError
-from .names import written
+from .names import as_list, written
 
 MAX_EDGES = 1_000_000
 
@@ -43,10 +43,13 @@ class Edge(NamedTuple):
 
 def normal_edges(edges: Iterable[Any], nodes: dict[str, None]) -> tuple[Edge, ...]:
     """Distinct edges in normal form. Their ends are added to `nodes`."""
+    if not isinstance(edges, Iterable):
+        raise GraphError(f"edges are a list of triples such as ('a', '->', 'b'), not {type(edges).__name__}.")
     found: dict[Edge, None] = {}
     for edge in edges:
         try:
-            u, arrow, v = map(str, edge)
+            u, arrow, v = edge
+            u, arrow, v = str(u), str(arrow), str(v)
         except (TypeError, ValueError):
             raise GraphError(f"an edge is a triple such as ('a', '->', 'b'), not {edge!r}.") from None
         nodes[u] = nodes[v] = None
@@ -63,6 +66,14 @@ def normal_edges(edges: Iterable[Any], nodes: dict[str, None]) -> tuple[Edge, ..
         if len(found) > MAX_EDGES:
             raise LimitError(f"a graph may have at most {MAX_EDGES:,} edges.")
     return tuple(found)
+
+
+def as_pair(pair: Any) -> tuple[str, str]:
+    """The two nodes of a pair, or the ends of an edge."""
+    names = as_list(pair, "expected an edge or a pair of nodes")
+    if len(names) != 2 and not (len(names) == 3 and names[1] in (*MARKS, *MIRRORED)):
+        raise GraphError(f"expected an edge or a pair of nodes, not {pair!r:.60}.")
+    return str(names[0]), str(names[-1])
 
 
 def arrow_with(mark_at_u: str, mark_at_v: str) -> str:

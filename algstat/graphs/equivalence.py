@@ -39,6 +39,15 @@ def unshielded_colliders(graph: Graph) -> Iterator[tuple[str, str, str]]:
                 yield a, b, c
 
 
+def collider_arrows(graph: Graph) -> Iterator[tuple[str, str]]:
+    """The edges a *-> b that are in an unshielded collider. A hub has far fewer of these than of the colliders."""
+    marks = graph._marks
+    for b, around in marks.items():
+        heads = {a for a in around if marks[a][b] == HEAD}
+        # Each a is among the heads, and not adjacent to itself.
+        yield from ((a, b) for a in heads if len(heads & marks[a].keys()) < len(heads) - 1)
+
+
 def discriminating_start(marks: Marks, lasts: Iterable[str], b: str, y: str) -> str | None:
     """The first node x of a path x, ..., q, b, y that discriminates for b, with q among `lasts`."""
 

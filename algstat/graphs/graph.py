@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
 from functools import cached_property
 from typing import Any
 
 from ..answers import Answer, Evidence
 from ..errors import GraphError
 from . import ancestral, cpdag, equivalence, markov, pag, separation
-from .display import Displayed
+from .display import Shown
 from .independences import Independences
-from .names import listed
+from .names import as_list, written_list
 from .syntax import parse_edges
 
 _SEPARATED = Answer(True, Evidence("no path connects them"))
 
 
-class Graph(Displayed):
+class Graph(Shown):
     """A mixed graph, with directed (`->`), bidirected (`<->`) and undirected (`--`) edges. Immutable and hashable.
 
     Statements are chains of edges or single nodes, and end with `;` or a new line. `latent` nodes are not observed,
@@ -63,9 +63,9 @@ class Graph(Displayed):
         """The sets of a question about separation, checked, with the selection nodes among the given."""
         left, right, given = self._known(left), self._known(right), set(self._known(given))
         if shared := set(left).intersection(right) | given.intersection(left + right):
-            raise GraphError(f"the sets overlap in {listed(shared)}; they must be disjoint.")
+            raise GraphError(f"the sets overlap in {written_list(shared)}; they must be disjoint.")
         if selected := self.selection.intersection(left + right):
-            raise GraphError(f"{listed(selected)} is selected on, so it is always given and cannot be separated.")
+            raise GraphError(f"{written_list(selected)} is selected on, so it is always given and cannot be separated.")
         return left, right, given | self.selection
 
     def separated(self, left: Any, right: Any, given: Any = ()) -> Answer:
@@ -183,7 +183,9 @@ class Graph(Displayed):
 
         other = as_graph(other)
         if unshared := set(self.observed).symmetric_difference(other.observed):
-            raise GraphError(f"the graphs must have the same observed nodes, but only one has {listed(unshared)}.")
+            raise GraphError(
+                f"the graphs must have the same observed nodes, but only one has {written_list(unshared)}."
+            )
         return equivalence.markov_equivalent(self.to_mag(), other.to_mag())
 
     def equivalence_key(self) -> Hashable:
@@ -212,13 +214,17 @@ class Graph(Displayed):
         Graph('b -> a; c -> b', kind='cpdag')
         """
         mag = self.to_mag()
-        if isinstance(arrows, str):
-            arrows = Graph(arrows).edges
-        known = Graph.from_edges(edge if len(edge) != 2 else (edge[0], "->", edge[1]) for edge in map(tuple, arrows))
+        edges = (
+            Graph(arrows).edges if isinstance(arrows, str) else as_list(arrows, "arrows are text or a list of pairs")
+        )
+        triples = [as_list(edge, "a known arrow is a pair of nodes") for edge in edges]
+        known = Graph.from_edges((edge[0], "->", edge[1]) if len(edge) == 2 else edge for edge in triples)
         mag._known(known.nodes)
         if not (directed := known.is_dag()):
             raise GraphError(f"no DAG has the known arrows: {directed.evidence.method}.")
-        groups = [mag._known(nodes) for nodes in tiers]
+        if isinstance(tiers, Set | Mapping):
+            raise GraphError(f"tiers are a list of sets of nodes, earliest first, not a {type(tiers).__name__}.")
+        groups = [mag._known(nodes) for nodes in as_list(tiers, "tiers are a list of sets of nodes")]
         tier = {node: i for i, nodes in enumerate(groups) for node in nodes}
         if len(tier) < sum(map(len, groups)):
             raise GraphError("a node cannot be in two tiers.")

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import GraphError
 from ..notation.latex import math_name
-from .names import as_names, check_name, listed, written
+from .names import as_names, check_names, written, written_list
 from .syntax import parse_statements
 
 _MOST_SHOWN = 20
@@ -33,7 +33,7 @@ class Independence:
         names = self.variables
         if len(set(names)) < len(names):
             repeated = set(self.left).intersection(self.right) | {*self.left, *self.right}.intersection(self.given)
-            raise GraphError(f"the sets of {self} overlap in {listed(repeated)}; they must be disjoint.")
+            raise GraphError(f"the sets of {self} overlap in {written_list(repeated)}; they must be disjoint.")
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -86,8 +86,7 @@ class Independences:
             else:
                 raise GraphError(f"expected statements such as 'X _||_ Y | Z', not {type(item).__name__}.")
         names = as_names([*as_names(variables), *(name for statement in found for name in statement.variables)])
-        for name in names:
-            check_name(name)
+        check_names(names)
         vars(self).update(statements=tuple(dict.fromkeys(found)), variables=names)
 
     def __iter__(self) -> Iterator[Independence]:

@@ -15,6 +15,7 @@ from .graph import Graph
 if TYPE_CHECKING:
     import networkx
 
+_FILE_NAME = re.compile(r"[^\s<>;]+\.(?:txt|csv|dag|dagitty|dot|gv|json|bif|lav)")
 _FOREIGN_TEXT = re.compile(r"[\[{~:@]")
 
 
@@ -28,6 +29,8 @@ def as_graph(structure: Any) -> Graph:
     if isinstance(structure, Graph):
         return structure
     if isinstance(structure, str):
+        if _FILE_NAME.fullmatch(structure):
+            raise GraphError(f"{structure!r} is read as a graph's text; for the file, use read_graph({structure!r}).")
         return parse_graph(structure) if _FOREIGN_TEXT.search(structure) else Graph(structure)
     if isinstance(structure, os.PathLike):
         return read_graph(structure)

@@ -78,7 +78,7 @@ _KINDS: dict[str, Callable[[Graph], Iterator[Independence]]] = {
 
 
 def implied_independences(mag: Graph, kind: str) -> Independences:
-    if kind not in _KINDS:
+    if not isinstance(kind, str) or kind not in _KINDS:
         raise GraphError(f"kind must be one of {', '.join(_KINDS)}, not {kind!r}.")
     statements = list(islice(_KINDS[kind](mag), MAX_STATEMENTS + 1))
     if len(statements) > MAX_STATEMENTS:

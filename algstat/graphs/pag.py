@@ -15,7 +15,7 @@ from ..errors import GraphError, LimitError
 from .cpdag import elimination_order
 from .edges import CIRCLE, HEAD, TAIL, Edge, Marks, Triple, arrow_with
 from .equivalence import discriminating_start, markov_equivalent, missing_edge_statement, unshielded_colliders
-from .names import listed, written
+from .names import written, written_list
 
 if TYPE_CHECKING:
     from .graph import Graph
@@ -164,7 +164,9 @@ def _simplest(graph: Graph, marks: Marks) -> Graph:
     order = elimination_order({u: set(lines[u]) for u in marks}, lines, {u: set() for u in marks})
     rank = {node: i for i, node in enumerate(order)}
     if len(rank) < len(marks):
-        raise _no_member(f"the o-o edges at {listed(u for u in marks if u not in rank)} have a cycle with no chord")
+        raise _no_member(
+            f"the o-o edges at {written_list(u for u in marks if u not in rank)} have a cycle with no chord"
+        )
 
     def mark(at: str, other: str) -> str:
         if marks[other][at] != CIRCLE:

@@ -1,5 +1,6 @@
 """What the grammars share: a parser that is built once, and errors that say where."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -16,6 +17,14 @@ def error_at(text: str, position: int, problem: str) -> ParseError:
     after = text[position : position + 40].partition("\n")[0].rstrip()
     line, column = text.count("\n", 0, position) + 1, position - start + 1
     return ParseError(f"line {line}, column {column}: {problem}\n    {before}{after}\n    {' ' * len(before)}^")
+
+
+def unexpected(text: str, position: int, hint: str) -> ParseError:
+    """An error that quotes the word or the sign at `position`."""
+    found = re.compile(r"\w{1,30}|[-<>]{1,3}|[^\r\n]").match(text, position)
+    if position == len(text):
+        return error_at(text, len(text.rstrip()), f"unexpected end of text. {hint}")
+    return error_at(text, position, f"unexpected {repr(found[0]) if found else 'end of line'}. {hint}")
 
 
 def check_length(text: str) -> None:
@@ -46,12 +55,5 @@ class Grammar:
         try:
             return self._parser.parse(text)
         except UnexpectedInput as error:
-            token = getattr(error, "token", None)
-            position = error.pos_in_stream or 0
-            if token is None:
-                found = repr(text[position])
-            elif token.type == "$END":
-                found, position = "end of text", len(text.rstrip())
-            else:
-                found = "end of line" if token.startswith("\n") else repr(str(token)[:30])
-            raise error_at(text, position, f"unexpected {found}. {self.hint}") from None
+            is_cut_short = getattr(getattr(error, "token", None), "type", None) == "$END"
+            raise unexpected(text, len(text) if is_cut_short else error.pos_in_stream or 0, self.hint) from None

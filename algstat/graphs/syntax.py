@@ -1,27 +1,47 @@
 """The package's own text for graphs and for independence statements."""
 
+import re
 from typing import Any
 
 from .edges import Triple
 from .names import BARE_NAME, QUOTED_NAME, unquoted
-from .parsing import Grammar
+from .parsing import Grammar, check_length, unexpected
 
-_SPELLINGS = {"-->": "->", "<--": "<-", "---": "--", "→": "->", "←": "<-", "↔": "<->"}
-
-_COMMON = r"""
-_END: /[;\n]/
-%ignore /[^\S\n]+|#[^\n]*|\ufeff/
-"""
 # A name in single quotes would be read as another name, with primes.
 _NAME = rf"{QUOTED_NAME}|(?!'){BARE_NAME}"
+# A final o is a circle only where another name follows: `a <-o b`, but `a <-obesity`.
+_ARROW = r"(?:<-|--|o-)o(?=[ \t]+[^\s;#<→←↔-])|<->|o->|o--|-->|<--|---|->|<-|--|[→←↔]"
+_SPELLINGS = {"-->": "->", "<--": "<-", "---": "--", "→": "->", "←": "<-", "↔": "<->"}
+_SPACE = r"(?:[^\S\r\n]|\ufeff)*(?:#[^\r\n]*)?"
+# A name, and then an arrow or the end of the statement. It always matches, with a gap where the text is wrong.
+_STEP = re.compile(rf"{_SPACE}({_NAME})?{_SPACE}(?:({_ARROW})|([;\r\n]|\Z))?")
+_GRAPH_HINT = (
+    "Edges are ->, <-, <-> and --; statements end with ; or a new line; a name with spaces needs double quotes. "
+    "parse_graph reads other formats."
+)
+
+
+def parse_edges(text: str) -> tuple[list[str], list[Triple]]:
+    """The nodes, in order of appearance, and the edges."""
+    check_length(text)
+    nodes: list[str] = []
+    edges: list[Triple] = []
+    pending = None
+    for step in _STEP.finditer(text):
+        name, arrow, end = step.groups()
+        if name:
+            nodes.append(unquoted(name) if name[0] == '"' else name)
+            if pending:
+                edges.append((nodes[-2], _SPELLINGS.get(pending, pending), nodes[-1]))
+        if (arrow is None and end is None) or (not name and (pending or arrow)):
+            raise unexpected(text, step.end() - len(arrow or end or ""), _GRAPH_HINT)
+        pending = arrow
+    return nodes, edges
 
 
 class _Actions:
     def start(self, statements: list[Any]) -> list[Any]:
         return statements
-
-    def chain(self, tokens: list[str]) -> list[str]:
-        return tokens
 
     def names(self, tokens: list[str]) -> tuple[str, ...]:
         return tuple(map(unquoted, tokens))
@@ -30,42 +50,19 @@ class _Actions:
         return sides
 
 
-_GRAPH = Grammar(
-    """
-    start: chain? (_END chain?)*
-    chain: NAME (ARROW NAME)*
-    """
-    + _COMMON,
-    _Actions(),
-    "Edges are ->, <-, <-> and --; statements end with ; or a new line; a name with spaces needs double quotes. "
-    "parse_graph reads other formats.",
-    # A final o is a circle only where another name follows: `a <-o b`, but `a <-obesity`.
-    {"NAME": _NAME, "ARROW": r"(?:<-|--|o-)o(?=[ \t]+[^\s;#<→←↔-])|<->|o->|o--|-->|<--|---|->|<-|--|[→←↔]"},
-)
-
 _STATEMENTS = Grammar(
-    """
+    r"""
     start: statement? (_END statement?)*
     statement: names _INDEPENDENT names ("|" names)?
     names: _list | "{" _list? "}" | "(" _list? ")"
     _list: NAME ("," NAME)*
-    """
-    + _COMMON,
+    _END: /[;\r\n]/
+    %ignore /[^\S\r\n]+|#[^\r\n]*|\ufeff/
+    """,
     _Actions(),
     "A statement is written X _||_ Y | Z, with commas between the names of a set.",
     {"NAME": _NAME, "_INDEPENDENT": r"_\|\|_|⊥⊥?|⫫"},
 )
-
-
-def parse_edges(text: str) -> tuple[list[str], list[Triple]]:
-    """The nodes, in order of appearance, and the edges."""
-    nodes: list[str] = []
-    edges: list[Triple] = []
-    for chain in _GRAPH.parse(text):
-        names = [unquoted(token) for token in chain[::2]]
-        nodes += names
-        edges += zip(names, [_SPELLINGS.get(arrow) or str(arrow) for arrow in chain[1::2]], names[1:], strict=False)
-    return nodes, edges
 
 
 def parse_statements(text: str) -> list[list[tuple[str, ...]]]:

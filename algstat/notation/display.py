@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 
-from . import markdown, terminal, typesetting
 from .fragments import Fragment
 
 
 class Displayed:
-    """A mixin for every object that users see. A dataclass that uses it passes `repr=False`."""
+    """A mixin for every object that users see. A dataclass that uses it passes `repr=False`.
+
+    Each renderer loads when it is first used.
+    """
 
     def fragments(self, brief: bool) -> Iterable[Fragment]:
         """The description: `brief` for a screen, where large objects are cut short, else whole, for a report."""
@@ -18,10 +20,16 @@ class Displayed:
 
         It needs the T1 font encoding and the packages amsmath, amssymb, longtable and tikz.
         """
+        from . import typesetting
+
         return typesetting.standalone(self.fragments(brief=False))
 
     def __repr__(self) -> str:
+        from . import terminal
+
         return terminal.render(self.fragments(brief=True))
 
     def _repr_markdown_(self) -> str:
+        from . import markdown
+
         return markdown.render(self.fragments(brief=True))

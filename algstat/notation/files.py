@@ -1,7 +1,6 @@
 """Reading and saving text files."""
 
 import os
-import secrets
 import shutil
 from pathlib import Path
 
@@ -43,7 +42,7 @@ def write_bytes(path: str | os.PathLike[str], content: bytes) -> Path:
         target = Path(os.path.realpath(given))
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
             raise AlgstatError(f"cannot write {path}: it is read-only, or not a regular file.")
-        draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+        draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
         try:
             with draft.open("xb") as file:
                 if target.exists():

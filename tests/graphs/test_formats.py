@@ -11,7 +11,7 @@ from hypothesis import given
 
 from algstat.errors import AlgstatError, GraphError, LimitError, ParseError
 from algstat.graphs import Graph, from_matrix, parse_graph, read_graph, read_parameters, write_graph
-from algstat.graphs.formats import FORMATS
+from algstat.graphs.formats.conversion import FORMATS
 from algstat.graphs.formats.matrices import CODINGS
 
 BIF = """network n { property "a; b"; }

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from algstat.errors import GraphError, LimitError, ParseError
 from algstat.graphs import Edge, Graph, Independence, Independences
-from algstat.graphs.structure import MAX_NODES
+from algstat.graphs.storage import MAX_NODES
 
 
 def test_chains_comments_and_isolated_nodes():

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...errors import GraphError, LimitError, ParseError
 from ..graph import Graph
-from ..names import listed, quoted, unquoted
+from ..names import quoted, unquoted, written_list
 from ..parsing import Grammar
 
 MAX_TABLE_ENTRIES = 1_000_000
@@ -58,9 +58,9 @@ def read_bif(text: str) -> Graph:
         found[block][name] = content
     levels, parents = found["variable"], found["probability"]
     if missing := [name for name in levels if name not in parents]:
-        raise ParseError(f"{listed(missing)} has no probability block, so its parents are unknown.")
+        raise ParseError(f"{written_list(missing)} has no probability block, so its parents are unknown.")
     if missing := [name for child in parents for name in (child, *parents[child]) if name not in levels]:
-        raise ParseError(f"{listed(missing)} is in a probability block, but has no variable block.")
+        raise ParseError(f"{written_list(missing)} is in a probability block, but has no variable block.")
     edges = [(parent, "->", child) for child in parents for parent in parents[child]]
     return Graph.from_edges(edges, nodes=list(levels), levels=levels)
 
@@ -71,7 +71,7 @@ def _word(name: str) -> str:
 
 def write_bif(graph: Graph) -> str:
     if missing := [node for node in graph.nodes if node not in graph.levels]:
-        raise GraphError(f"BIF needs the levels of {listed(missing)}; give them with graph.replace(levels=...).")
+        raise GraphError(f"BIF needs the levels of {written_list(missing)}; give them with graph.replace(levels=...).")
     parents, levels = graph._parents, graph.levels
     if sum(math.prod(levels[u] for u in (v, *parents[v])) for v in graph.nodes) > MAX_TABLE_ENTRIES:
         raise LimitError(f"the tables of the BIF file would have more than {MAX_TABLE_ENTRIES:,} entries.")

@@ -10,7 +10,7 @@ from typing import Any
 from ...errors import LimitError, ParseError
 from ..edges import Edge
 from ..graph import Graph
-from ..names import listed
+from ..names import written_list
 from ..parsing import error_at
 
 MAX_DIGITS = 1_000
@@ -23,9 +23,9 @@ _FAMILY = re.compile(r"\[([^\[\]|:]*)(?:\|([^\[\]|]*))?\]\s*")
 def _declared(nodes: list[str], edges: list[tuple[str, str]]) -> Graph:
     graph = Graph.from_edges([(u, "->", v) for u, v in edges], nodes=nodes)
     if len(set(nodes)) < len(nodes):
-        raise ParseError(f"{listed(_repeated(nodes))} is declared twice.")
+        raise ParseError(f"{written_list(_repeated(nodes))} is declared twice.")
     if len(graph.nodes) > len(nodes):
-        raise ParseError(f"{listed(graph.nodes[len(nodes) :])} is in an arc, but is not declared as a node.")
+        raise ParseError(f"{written_list(graph.nodes[len(nodes) :])} is in an arc, but is not declared as a node.")
     return graph
 
 
@@ -110,7 +110,9 @@ def read_gaussian_parameters(text: str) -> dict[str, Fraction]:
         if not isinstance(regression, dict) or not isinstance(weights := regression.get("coefficients"), dict):
             raise ParseError(f"the file has no coefficients for {node} under 'cpds'.")
         if differing := graph.parents(node).symmetric_difference(weights.keys() - {"(Intercept)"}):
-            raise ParseError(f"the coefficients of {node} and its parents under 'arcs' differ in {listed(differing)}.")
+            raise ParseError(
+                f"the coefficients of {node} and its parents under 'arcs' differ in {written_list(differing)}."
+            )
         for parent in graph._parents[node]:
             parameters[str(Edge(parent, "->", node))] = _number(weights[parent], f"the weight of {parent} -> {node}")
         variance = _number(regression.get("variance"), f"the variance of {node}")

@@ -16,9 +16,16 @@ _STRING = r'"(?:[^"\\]|\\[\s\S])*"'
 COMMENT = r"\/\/[^\n]*|#[^\n]*|\/\*[\s\S]*?\*\/"
 HEADER = r'(?:strict\s+)?(digraph|graph|dag|mag|pdag|pag)\b[^\S\n]*+(?:"[^"\n]*"|[\w.]++)?\s*+(?={)'
 
+# The o of a o-> b, a o-o b or a <-o b, which the grammar would take for a node.
+_CIRCLE_AS_LETTER = re.compile(r'o-[->]|o-o(?=\s)|(?<=[<-]-)o(?=[ \t]+[\w"{])')
+_PORT = re.compile(r"\s*:")
+
 _LATENT = {"latent", "l", "unobserved", "u"}
 _SELECTED = {"selected", "s"}
+_HIDDEN = _LATENT | _SELECTED
 _ROLES = {"exposure", "e", "source", "outcome", "o", "target", "adjusted", "a"}
+_RELEVANT = _HIDDEN | {"levels", "label", "dir", "arrowhead", "arrowtail", "style"}
+_TRUTH = dict.fromkeys(("1", "true", "yes"), True) | dict.fromkeys(("0", "false", "no", ""), False)
 _DIRECTIONS = {"forward": (False, True), "back": (True, False), "both": (True, True), "none": (False, False)}
 _SHAPES = {"none": TAIL, "odot": CIRCLE, "dot": CIRCLE, "circle": CIRCLE}
 
@@ -116,18 +123,23 @@ class _Reader:
             elif scope:
                 defaults = defaults | {scope: defaults[scope] | _relevant(statement.attributes)}
             else:
-                ends = [self._nodes_of(operand, defaults, depth) for operand in statement.operands]
-                for names in ends:
-                    inside |= names
-                if not statement.arrows:
-                    for name in ends[0]:
-                        self.nodes[name] |= self._checked(statement.attributes, name)
-                for left, arrow, right in zip(ends, statement.arrows, ends[1:], strict=False):
-                    if len(self.edges) + len(left) * len(right) > MAX_EDGES:
-                        raise LimitError(f"a graph may have at most {MAX_EDGES:,} edges.")
-                    if drawn := self._arrow(arrow, statement.attributes, defaults["edge"]):
-                        self.edges += ((u, drawn, v) for u in left for v in right)
+                inside |= self._chain(statement, defaults, depth)
         return inside
+
+    def _chain(self, chain: _Chain, defaults: dict[str, Attributes], depth: int) -> dict[str, None]:
+        ends = [self._nodes_of(operand, defaults, depth) for operand in chain.operands]
+        if not chain.arrows:
+            for name in ends[0]:
+                self.nodes[name] |= self._checked(chain.attributes, name)
+        elif flags := _HIDDEN.intersection(key for key, value in chain.attributes.items() if value is None):
+            problem = f"[{min(flags)}] after an edge belongs to no node; give the node a statement of its own."
+            raise error_at(self.text, chain.arrows[-1].start_pos, problem)
+        for left, arrow, right in zip(ends, chain.arrows, ends[1:], strict=False):
+            if len(self.edges) + len(left) * len(right) > MAX_EDGES:
+                raise LimitError(f"a graph may have at most {MAX_EDGES:,} edges.")
+            if drawn := self._arrow(arrow, chain.attributes, defaults["edge"]):
+                self.edges += ((u, drawn, v) for u in left for v in right)
+        return {name: None for names in ends for name in names}
 
     def _scope(self, chain: _Chain) -> str | None:
         """What a statement such as `edge [dir=none]` sets the defaults of."""
@@ -138,14 +150,16 @@ class _Reader:
     def _nodes_of(self, operand: Any, defaults: dict[str, Attributes], depth: int) -> dict[str, None]:
         if isinstance(operand, list):
             return self.walk(operand, defaults, depth + 1)
-        if operand == "o" and re.match(r"o-[->o]", self.text[operand.start_pos : operand.start_pos + 3]):
+        if _CIRCLE_AS_LETTER.match(self.text, operand.start_pos):
             raise error_at(self.text, operand.start_pos, "a circle mark is @ here, as in a @-> b; a node is o -> b.")
+        if not self.is_dot and _PORT.match(self.text, operand.end_pos):
+            raise error_at(self.text, operand.start_pos, "a name with a colon needs double quotes.")
         self.nodes.setdefault(_value(operand), dict(defaults["node"]))
         return {_value(operand): None}
 
     def _checked(self, attributes: Attributes, name: str) -> Attributes:
         for key, value in attributes.items():
-            if value is None and key not in _LATENT | _SELECTED | _ROLES:
+            if value is None and key not in _HIDDEN | _ROLES:
                 known = "latent, unobserved, selected, exposure, outcome and adjusted"
                 raise ParseError(f"{name} has the unknown attribute {key!r}; the known ones are {known}.")
         return _relevant(attributes)
@@ -172,18 +186,18 @@ class _Reader:
         return arrow_with(*marks)
 
 
-_RELEVANT = _LATENT | _SELECTED | {"levels", "label", "dir", "arrowhead", "arrowtail", "style"}
-
-
 def _relevant(attributes: Attributes) -> Attributes:
     return {key: attributes[key] for key in _RELEVANT if key in attributes}
 
 
 def _flagged(nodes: dict[str, Attributes], flags: set[str]) -> list[str]:
-    def is_set(value: str | None) -> bool:
-        return value is None or value.lower() not in ("0", "false", "no", "")
+    def is_set(name: str, key: str) -> bool:
+        value = nodes[name].get(key, "no")
+        if value is not None and value.lower() not in _TRUTH:
+            raise ParseError(f"{name} has {key}={value!r}, which is neither true nor false.")
+        return value is None or _TRUTH[value.lower()]
 
-    return [name for name, attributes in nodes.items() if any(is_set(attributes.get(key, "no")) for key in flags)]
+    return [name for name in nodes if nodes[name] and any(is_set(name, key) for key in sorted(flags))]
 
 
 def _levels(nodes: dict[str, Attributes]) -> dict[str, int]:

@@ -3,15 +3,13 @@
 import csv
 import io
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import dropwhile
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...errors import GraphError, LimitError, ParseError
 from ..edges import MIRRORED, SYMMETRIC
 from ..graph import Graph
-from ..names import as_names, check_name, listed
-from .tetrad import as_learned
+from ..names import as_names, check_names, written_list
 
 MAX_MATRIX_NODES = 5_000
 
@@ -19,8 +17,14 @@ _SHAPE = "The matrix must be square, with any names in its first row and its fir
 _REVERSED = {arrow: arrow for arrow in SYMMETRIC} | MIRRORED | {arrow: back for back, arrow in MIRRORED.items()}
 
 
-@dataclass(frozen=True)
-class _Coding:
+def as_learned(graph: Graph) -> Graph:
+    """What a structure learner means by its output: with undirected edges, a CPDAG, unless it can only be a MAG."""
+    if graph.kind or "--" not in graph._arrows or graph._doubled_pair:
+        return graph
+    return graph if "<->" in graph._arrows and graph.is_ancestral() else graph.replace(kind="cpdag")
+
+
+class _Coding(NamedTuple):
     """`codes` maps (M[a, b], M[b, a]) to the arrows from a to b; the mirror images follow."""
 
     codes: dict[tuple[int, int], tuple[str, ...]]
@@ -74,7 +78,7 @@ def _check_size(size: int) -> None:
 def _aligned(rows: list[Any], row_names: list[str], names: list[str]) -> list[Any]:
     """The rows in the order of the columns."""
     if sorted(row_names) != sorted(names):
-        differing = listed(set(row_names).symmetric_difference(names)) or "how often a name occurs"
+        differing = written_list(set(row_names).symmetric_difference(names)) or "how often a name occurs"
         raise ParseError(f"the labels of the rows and of the columns differ in {differing}.")
     by_name = dict(zip(row_names, rows, strict=True))
     return [by_name[name] for name in names]
@@ -84,7 +88,8 @@ def from_matrix(matrix: Any, coding: str, *, nodes: Any = None) -> Graph:
     """The graph of a square array or a labelled DataFrame, under a named coding.
 
     The codings are "networkx", "bnlearn", "ggm", "causal-learn", and pcalg's "amat.cpdag" and "amat.pag". Without
-    labels or `nodes` the names are 1, 2, ..., or for causal-learn X1, X2, ...
+    labels or `nodes` the names are 1, 2, ..., or for causal-learn X1, X2, ... `nodes` rename labels,
+    or if they are the same names, reorder them.
 
     >>> from_matrix([[0, 1], [0, 0]], "ggm", nodes=["a", "b"])
     Graph('a -> b')
@@ -102,16 +107,20 @@ def from_matrix(matrix: Any, coding: str, *, nodes: Any = None) -> Graph:
         raise GraphError("an adjacency matrix must be a square table of numbers.") from None
     if entries.ndim != 2 or entries.shape[0] != entries.shape[1]:
         raise GraphError(f"an adjacency matrix must be square; this one has the shape {entries.shape}.")
-    if hasattr(matrix, "columns"):
-        labels, row_labels = list(map(str, matrix.columns)), list(map(str, matrix.index))
-        if row_labels != list(map(str, range(len(labels)))) or sorted(row_labels) == sorted(labels):
-            entries = numpy.array(_aligned(list(entries), row_labels, labels))
-        nodes = labels if nodes is None else nodes
-    names = as_names([f"{chosen.prefix}{i + 1}" for i in range(len(entries))] if nodes is None else nodes)
-    for name in names:
-        check_name(name)
+    labels = list(map(str, getattr(matrix, "columns", ())))
+    numbered = [f"{chosen.prefix}{i + 1}" for i in range(len(entries))]
+    names = as_names((labels or numbered) if nodes is None else nodes)
+    check_names(names)
     if len(names) != len(entries) or isinstance(nodes, set | frozenset):
         raise GraphError(f"the matrix needs a list of {len(entries)} distinct names, in the order of its rows.")
+    if labels:
+        row_labels = list(map(str, matrix.index))
+        if row_labels != list(map(str, range(len(labels)))) or sorted(row_labels) == sorted(labels):
+            entries = numpy.array(_aligned(list(entries), row_labels, labels))
+        # Labels that only count the columns name nothing, and any others are not to be swapped.
+        if labels != list(map(str, range(len(labels)))) and set(names) == set(labels):
+            order = list(map(labels.index, names))
+            entries = entries[numpy.ix_(order, order)]
 
     table, edges = chosen.table(), []
     for i, j in zip(*numpy.nonzero(numpy.triu((entries != 0) | (entries.T != 0))), strict=True):

@@ -5,19 +5,13 @@ import re
 from ...errors import ParseError
 from ..edges import MARKS, Triple
 from ..graph import Graph
+from .matrices import as_learned
 
 NODES_HEADING = r"(?im)^[^\S\n]*Graph Nodes:"
 
 _MARK = re.compile(r"(?<=\s)[<o-]-[>o-](?=\s)")
 _ARROWS = {"-->": "->", "<--": "<-", "---": "--"}
 _KINDS = {"cpdag": "cpdag", "pag": "pag", "mixed graph": None}
-
-
-def as_learned(graph: Graph) -> Graph:
-    """What a structure learner means by its output: with undirected edges, a CPDAG, unless it can only be a MAG."""
-    if graph.kind or "--" not in graph._arrows or graph._doubled_pair:
-        return graph
-    return graph if "<->" in graph._arrows and graph.is_ancestral() else graph.replace(kind="cpdag")
 
 
 def _undecorated(entry: str) -> str:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Real
 from typing import Any
 from unicodedata import normalize
 
@@ -11,11 +10,11 @@ import numpy as np
 from ..errors import DataError
 from ..models.spaces import Point
 from ..notation.names import listed
+from .arguments import checked_size  # noqa: F401
 from .data_files import read_data
 from .samples import Names
 
 COUNT_NAMES = ("freq", "frequency", "count", "counts")
-LARGEST_SIZE = 1e100
 
 
 def loaded(data: Any) -> Any:
@@ -34,14 +33,6 @@ def loaded(data: Any) -> Any:
 
 def is_frame(data: Any) -> bool:
     return hasattr(data, "columns") and hasattr(data, "iloc")
-
-
-def checked_size(n: Any, least: float = 1) -> float:
-    if isinstance(n, bool) or not isinstance(n, Real) or n < least or not n < LARGEST_SIZE:
-        raise DataError(
-            f"n must be a number of observations, at least {least:g} and below {LARGEST_SIZE:g}, not {n!r:.40}."
-        )
-    return float(n)
 
 
 def as_floats(values: Any, what: str) -> np.ndarray:

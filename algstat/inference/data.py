@@ -10,10 +10,10 @@ from ..errors import DataError
 from ..graphs.names import as_names
 from ..models.spaces import CorrelationSpace, Point, TableSpace
 from ..notation.names import listed
+from .arguments import checked_size
 from .columns import (
     as_floats,
     as_frame,
-    checked_size,
     complete_columns,
     count_column,
     is_frame,
@@ -25,6 +25,7 @@ from .columns import (
     row_weights,
 )
 from .data_files import Covariance
+from .matrices import cholesky, outer_scale
 from .samples import GaussianSample, Names, TableSample
 
 # A variable is collinear with others if they leave less than this share of its variance.
@@ -118,8 +119,7 @@ def _from_matrix(matrix: Any, space: CorrelationSpace | None, names: Names | Non
         raise DataError(f"A covariance matrix of {listed(labels)} is square, one row for each, not {array.shape}.")
     names = names or tuple(map(str, labels))
     array = array.take(positions_of(rows, names, "matrix's index"), 0).take(positions_of(labels, names, "matrix"), 1)
-    scale = np.sqrt(np.abs(array.diagonal()))
-    if (uneven := np.abs(array - array.T) > ASYMMETRY * scale * scale[:, None]).any():
+    if (uneven := np.abs(array - array.T) > ASYMMETRY * outer_scale(array)).any():
         i, j = np.argwhere(uneven)[0]
         raise DataError(
             f"The matrix is not symmetric: it has {array[i, j]:g} and {array[j, i]:g} for {names[i]} and {names[j]}."
@@ -142,13 +142,10 @@ def _checked(names: Names, matrix: np.ndarray, n: float, adjusted: Names, singul
 
 
 def _require_full_rank(names: Names, matrix: np.ndarray) -> None:
-    scale = np.sqrt(matrix.diagonal())
-    correlations = matrix / scale / scale[:, None]
-    try:
-        if np.linalg.cholesky(correlations).diagonal().min() ** 2 > COLLINEAR:
-            return
-    except np.linalg.LinAlgError:
-        pass
+    correlations = matrix / outer_scale(matrix)
+    root, valid = cholesky(correlations[None])
+    if valid[0] and root[0].diagonal().min() ** 2 > COLLINEAR:
+        return
     values, vectors = np.linalg.eigh(correlations)
     weights = np.abs(vectors[:, 0])
     involved = listed(name for name, weight in zip(names, weights, strict=True) if weight > 1e-6 * weights.max())

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
+from scipy.optimize import brentq
 
 from ..errors import ModelError
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Heading, Table
+from .arguments import as_real, checked_between, checked_count
 from .laws import LimitLaw, envelope_critical, envelope_tail
 
 LEVELS = (0.1, 0.05, 0.025, 0.01, 0.001)
+MAX_DRAWS = 2 * 10**7
 _BATCH = 256
 
 
@@ -27,12 +29,6 @@ def elementwise(function: Callable[[np.ndarray], Any], values: Any) -> Any:
     if len(flat):
         result[known] = np.concatenate([function(flat[i : i + _BATCH]) for i in range(0, len(flat), _BATCH)])
     return result if result.ndim else float(result)
-
-
-def checked_sine(rho: Any) -> float:
-    if isinstance(rho, bool) or not isinstance(rho, Real) or not -1 <= float(rho) <= 1:
-        raise ModelError(f"rho must be a number from -1 to 1, not {rho!r:.40}.")
-    return abs(float(rho))
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,7 +86,7 @@ def envelope(rho: float = 1.0) -> Envelope:
     >>> round(envelope(1).ppf(0.05), 6), round(envelope(0.3).cdf(-3.72), 6)
     (-3.190207, 0.025512)
     """
-    return Envelope(checked_sine(rho))
+    return Envelope(abs(checked_between(rho, "rho", -1, 1, closed=True)))
 
 
 @dataclass(frozen=True, repr=False)
@@ -128,8 +124,6 @@ class LocalLaw(Displayed):
         return elementwise(lambda values: [below(value) for value in values], x)
 
     def ppf(self, level: Any) -> Any:
-        from scipy.optimize import brentq
-
         def quantile(level: float) -> float:
             if not (0 < level < 1 and self.var()):
                 return {0.0: -np.inf, 1.0: np.inf}.get(level, 0.0 if 0 < level < 1 else np.nan)
@@ -141,7 +135,8 @@ class LocalLaw(Displayed):
 
     def rvs(self, size: int = 1, seed: int = 0) -> np.ndarray:
         """Draws of the limit experiment's statistic: the squared distance to the line of M1 less that to M0's."""
-        across, along = np.random.default_rng(seed).standard_normal((2, size))
+        rng = np.random.default_rng(checked_count(seed, "seed", 0))
+        across, along = rng.standard_normal((2, checked_count(size, "size", 0, MAX_DRAWS)))
         to_false = np.sqrt(1 - self.rho**2) * across + self.rho * along + self.distance
         return (to_false**2 - across**2) * (1 - 2 * self.under)
 
@@ -151,12 +146,10 @@ class LocalLaw(Displayed):
         yield Table(list((facts | {"mean": self.mean(), "variance": self.var()}).items()))
 
 
-def _checked_local(value: Any, name: str, under: Any) -> float:
-    if under not in (0, 1):
+def _checked_side(under: Any) -> int:
+    if as_real(under) not in (0, 1):
         raise ModelError(f"under is 0 for marginal independence or 1 for conditional independence, not {under!r}.")
-    if not isinstance(value, Real) or not np.isfinite(float(value)):
-        raise ModelError(f"{name} must be a finite number, not {value!r:.40}.")
-    return abs(float(value))
+    return int(under)
 
 
 def weak_strong_law(rho: float, gamma: float, under: int = 0) -> LocalLaw:
@@ -165,10 +158,9 @@ def weak_strong_law(rho: float, gamma: float, under: int = 0) -> LocalLaw:
     >>> round(weak_strong_law(0.6, 2).mean(), 2), round(weak_strong_law(0.6, 2, under=1).mean(), 2)
     (2.25, -1.44)
     """
-    rho, gamma = checked_sine(rho), _checked_local(gamma, "gamma", under)
-    if rho == 1:
-        raise ModelError("rho must lie strictly between -1 and 1.")
-    return LocalLaw(rho, rho * gamma / (1.0 if under else (1 - rho**2) ** 0.5), int(under))
+    rho, under = abs(checked_between(rho, "rho", -1, 1)), _checked_side(under)
+    gamma = abs(checked_between(gamma, "gamma", -np.inf))
+    return LocalLaw(rho, rho * gamma / (1.0 if under else (1 - rho**2) ** 0.5), under)
 
 
 def weak_weak_law(delta: float, under: int = 0) -> LocalLaw:
@@ -177,4 +169,4 @@ def weak_weak_law(delta: float, under: int = 0) -> LocalLaw:
     >>> round(weak_weak_law(1).cdf(0), 4)
     0.3085
     """
-    return LocalLaw(0.0, _checked_local(delta, "delta", under), int(under))
+    return LocalLaw(0.0, abs(checked_between(delta, "delta", -np.inf)), _checked_side(under))

@@ -18,9 +18,10 @@ from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Heading, Paragraph, Table
 from .data import gaussian_sample, table_sample
 from .fitters.general import Implicit
-from .fitters.parts import Part, Solution, orthonormal
+from .fitters.parts import Part, Solution
 from .fitters.plans import likelihood_of, plan
 from .likelihoods import Gaussian, Likelihood, Multinomial, cell_divergences
+from .matrices import TINY, orthonormal
 from .samples import GaussianSample, Sample, SeriesSample, TableSample
 
 if TYPE_CHECKING:
@@ -153,7 +154,7 @@ def _is_regular(part: Part, solution: Solution) -> bool:
     vectors = likelihood.whitened(part.scores(solution), part.names, likelihood.inverted(solution.kernel))
     if not isinstance(part, Implicit):
         # Parameters may be in the data's units. Under equations, a short vector is instead one that they hold still.
-        vectors = vectors / (np.linalg.norm(vectors, axis=2, keepdims=True) + 1e-150)
+        vectors = vectors / (np.linalg.norm(vectors, axis=2, keepdims=True) + TINY)
     return bool(orthonormal(vectors, 0)[1][0] == part.dimension)
 
 

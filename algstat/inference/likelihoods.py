@@ -14,38 +14,12 @@ import numpy as np
 
 from ..models.factors import Distribution, require_cells
 from ..models.spaces import State
+from .matrices import anywhere, cholesky, flattened, inverse
 from .samples import Names
 
 # Past these sample sizes NumPy's rejection samplers lose accuracy, and normal limits have none to lose.
 EXACT_GAMMA = 1e9
 EXACT_MULTINOMIAL = 1e13
-
-
-def cholesky(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Lower roots, and which matrices are positive definite. The others get the identity."""
-    try:
-        roots = np.linalg.cholesky(matrices)
-        if math.isfinite(roots.sum()):
-            return roots, np.ones(len(roots), bool)
-    except np.linalg.LinAlgError:
-        pass
-    valid = np.isfinite(matrices).all((1, 2))
-    identity = np.eye(matrices.shape[1])
-    diagonal = matrices.diagonal(0, 1, 2)
-    valid &= (diagonal > 0).all(1)
-    scale = np.sqrt(np.where(valid[:, None], diagonal, 1))
-    unit = np.where(valid[:, None, None], matrices / scale[:, None] / scale[:, :, None], identity)
-    valid &= np.linalg.eigvalsh(unit)[:, 0] > 1e-14 * len(identity)
-    return np.linalg.cholesky(np.where(valid[:, None, None], matrices, identity)), valid
-
-
-def flattened(array: np.ndarray, kept: int = 1) -> np.ndarray:
-    return array.reshape(*array.shape[:kept], math.prod(array.shape[kept:]))
-
-
-def anywhere(flags: np.ndarray) -> np.ndarray:
-    """For each data set, whether any of its flags is set."""
-    return np.asarray(flattened(flags).any(1))
 
 
 def _triangular_divergence(ratio: np.ndarray) -> np.ndarray:
@@ -148,8 +122,8 @@ class Gaussian(Likelihood):
         return precision
 
     def inverted(self, array: np.ndarray) -> np.ndarray:
-        inverse = np.linalg.inv(array)
-        return (inverse + inverse.mT) / 2
+        inverted = inverse(array)
+        return (inverted + inverted.mT) / 2
 
     def divergence(self, distribution: np.ndarray, kernel: np.ndarray) -> np.ndarray:
         root = np.linalg.cholesky(distribution)
@@ -157,7 +131,7 @@ class Gaussian(Likelihood):
         return np.where(valid, _triangular_divergence(ratio), np.inf)
 
     def squared_hellinger(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        whiten = np.linalg.inv(np.linalg.cholesky(first))
+        whiten = inverse(np.linalg.cholesky(first))
         excess = np.linalg.eigvalsh(whiten @ (second - first) @ whiten.mT)
         return -np.expm1(np.log1p(-((excess / (2 + excess)) ** 2)).sum(1) / 4)
 
@@ -165,7 +139,7 @@ class Gaussian(Likelihood):
         self, data: np.ndarray, fitted: np.ndarray, slopes: np.ndarray, weights: np.ndarray | None
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         root, valid = cholesky(fitted)
-        whiten = np.linalg.inv(root)
+        whiten = inverse(root)
         ratio = whiten @ np.linalg.cholesky(data)
         vectors = flattened(whiten[:, None] @ slopes @ whiten.mT[:, None], 2)
         residual = flattened(np.eye(len(self.names)) - ratio @ ratio.mT)
@@ -173,7 +147,7 @@ class Gaussian(Likelihood):
         return value, (vectors @ residual[:, :, None])[:, :, 0] / 2, vectors @ vectors.mT / 2
 
     def scores(self, distribution: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-        precision = np.linalg.inv(distribution)[:, None]
+        precision = inverse(distribution)[:, None]
         return -precision @ slopes @ precision
 
     def whitened(self, scores: np.ndarray, names: Names, distribution: np.ndarray) -> np.ndarray:

@@ -17,11 +17,12 @@ from ..models.embedded import in_one_space
 from ..models.gaussian_graph import GaussianEdgeModel
 from ..models.statements import IndependenceModel
 from .fitters.general import Alternatives, solve_all
-from .fitters.parts import Part, Saturated, Solution, orthonormal
+from .fitters.parts import Part, Saturated, Solution
 from .fitters.plans import likelihood_of, plan
 from .fitters.spectral import Spectral
 from .fitters.tables import LogLinear
 from .likelihoods import Gaussian, Likelihood
+from .matrices import orthonormal, outer_scale
 
 INCLUSION_BUDGET = 5.0
 # Past this many variables a discrete pair's supermodel comes from its factors alone.
@@ -172,10 +173,7 @@ class Pair:
 
     def standardised(self, data: np.ndarray) -> np.ndarray:
         """Gaussian data with unit variances, which changes no deviance and no angle."""
-        if not isinstance(self.whole, Gaussian):
-            return data
-        scale = np.sqrt(data.diagonal(0, 1, 2))
-        return data / scale[:, None] / scale[:, :, None]
+        return data / outer_scale(data) if isinstance(self.whole, Gaussian) else data
 
     def sines(self, bases: Sequence[np.ndarray]) -> np.ndarray:
         """The sines of the principal angles between the normal spaces, from the largest."""

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from ..models import Model, Point
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Heading, Paragraph, Table
 from ..progress import progress
-from .columns import checked_size
+from .arguments import checked_between, checked_count, checked_level, checked_size
 from .divergences import distribution_at, member
 from .fitters.plans import plan
 from .fitting import FINEST_DIVERGENCE, point_of
@@ -25,13 +24,12 @@ from .laws import LimitLaw, envelope_critical
 from .likelihoods import Gaussian, Multinomial
 from .pairs import Contest, Pair
 from .pilots import Pilot
-from .rules import MAX_TANGENT_ENTRIES, MISFIT_SHARE, SPARSE_SHARE, check_rule, checked_level, inflation
+from .rules import MAX_TANGENT_ENTRIES, MISFIT_SHARE, SPARSE_SHARE, check_rule, inflation
 from .simulation import (
     MAX_REPLICATES,
     MAX_SAMPLE_SIZE,
     Simulation,
     batch_size,
-    checked_count,
     in_batches,
     judged,
     least_simulated,
@@ -89,12 +87,6 @@ def least_size(chance: Callable[[float], float], target: float, smallest: float,
 def number_or_nan(value: float | Undecided) -> float:
     """A prediction as tables and plots hold it."""
     return math.nan if isinstance(value, Undecided) else value
-
-
-def _checked_chance(value: Any, name: str) -> float:
-    if not isinstance(value, Real) or not 0 < float(value) <= 1:
-        raise ModelError(f"{name} must be a probability above 0, not {value!r}.")
-    return float(value)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -225,10 +217,10 @@ class Distinction(Displayed):
         chance: Callable[[float], float]
         if power is None:
             level = None
-            chance, target = self._limit_accuracy, _checked_chance(accuracy, "accuracy")
+            chance, target = self._limit_accuracy, checked_between(accuracy, "accuracy", 0, 1, closed=True)
         else:
             level = checked_level(alpha)
-            chance, target = self._power_curve(level), _checked_chance(power, "power")
+            chance, target = self._power_curve(level), checked_between(power, "power", 0, 1, closed=True)
         if not self.kl or target == 1:
             predicted = self._smallest if chance(MAX_SAMPLE_SIZE) >= target and not self.kl else math.inf
         else:

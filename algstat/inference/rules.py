@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,11 @@ from scipy.special import chdtrc, ndtr
 from ..errors import ModelError
 from ..graphs import Independence
 from ..models.statements import IndependenceModel
+from .arguments import checked_level  # noqa: F401
 from .fitters.parts import BATCH_ENTRIES
 from .laws import envelope_tail, screened_tail
-from .likelihoods import Gaussian, Likelihood, Multinomial, flattened
+from .likelihoods import Gaussian, Likelihood, Multinomial
+from .matrices import flattened
 from .pairs import Contest, Pair, unshared_statements
 
 RULES = ("auto", "adaptive", "uniform", "chi2", "interval", "naive")
@@ -25,12 +26,6 @@ TIE = 1e-6
 SPARSE_SHARE = 0.2
 MAX_TANGENT_ENTRIES = 4 * BATCH_ENTRIES
 ANGLE_TOLERANCE = 1e-10
-
-
-def checked_level(alpha: Any) -> float:
-    if not isinstance(alpha, Real) or not 0 < float(alpha) < 0.5:
-        raise ModelError(f"alpha must lie strictly between 0 and 0.5, not {alpha!r}.")
-    return float(alpha)
 
 
 def check_rule(pair: Pair, rule: Any) -> None:

@@ -8,8 +8,8 @@ from ..models import Model
 from ..models.arma import ArmaModel
 from ..models.factors import Distribution, product
 from ..models.spaces import TableSpace
+from .arguments import checked_count
 from .divergences import member
-from .simulation import checked_count
 
 MAX_SAMPLED_VALUES = 5 * 10**8
 

@@ -10,11 +10,12 @@ from ..errors import ModelError
 from ..models import Model
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Heading, Paragraph, Table
+from .arguments import checked_level
 from .fitters.plans import likelihood_of
 from .fitting import SMALL_TABLE, Fit, fit_sample, sample_for
 from .likelihoods import Multinomial
 from .pairs import Pair
-from .rules import MISFIT_SHARE, Judge, Ruling, check_rule, checked_level, inflation, misfits
+from .rules import MISFIT_SHARE, Judge, Ruling, check_rule, inflation, misfits
 from .samples import SeriesSample
 
 if TYPE_CHECKING:

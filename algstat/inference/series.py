@@ -14,10 +14,11 @@ from ..errors import DataError, LimitError, PointError
 from ..models import Model, Point
 from ..models.arma import ArmaModel
 from .columns import as_floats, is_frame, loaded, numeric_columns
-from .fitters.parts import Solution, inverse_diagonal
+from .fitters.parts import Solution
 from .fitters.spectral import FREQUENCIES, ArmaPart, Spectral, binned_periodogram, density
 from .fitters.stepping import stepped, unstepped
 from .fitting import Fit
+from .matrices import inverse_diagonal
 from .samples import SeriesSample
 
 # The most coefficients in the model that a fit is tested against.

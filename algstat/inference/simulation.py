@@ -3,13 +3,12 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..answers import Undecided
-from ..errors import LimitError, ModelError
+from ..errors import ModelError
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Heading, Paragraph, Table
 from .fitters.parts import BATCH_ENTRIES
@@ -94,16 +93,6 @@ def shown_size(n: float | Undecided) -> str:
     if isinstance(n, Undecided):
         return "undecided"
     return "no n is enough" if n == math.inf else f"{n:,.0f}" if n < 1e12 else f"{n:.3g}"
-
-
-def checked_count(value: Any, name: str, least: int, most: float = math.inf) -> int:
-    if isinstance(value, float) and value % 1 == 0:
-        value = int(value)
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ModelError(f"{name} must be a whole number, at least {least}, not {value!r:.40}.")
-    if int(value) > most:
-        raise LimitError(f"{name} may be at most {most:,.0f}, not {int(value):,}.")
-    return int(value)
 
 
 def judged(

@@ -16,12 +16,13 @@ from ..errors import ModelError
 from ..models import gaussian
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Heading, Paragraph, Table
+from .arguments import checked_between, checked_count, checked_level
 from .data import gaussian_sample
 from .fitters.general import solve_all
 from .likelihoods import Gaussian
 from .pairs import Pair
-from .rules import check_rule, checked_level
-from .simulation import LARGEST_BATCH, MAX_REPLICATES, MAX_SAMPLE_SIZE, checked_count, in_batches, judged
+from .rules import check_rule
+from .simulation import LARGEST_BATCH, MAX_REPLICATES, MAX_SAMPLE_SIZE, in_batches, judged
 from .tasks import run_tasks
 
 if TYPE_CHECKING:
@@ -163,9 +164,11 @@ def _study(
         check_rule(_pair(), rule)
     count, seed = checked_count(replicates, "replicates", 1, MAX_REPLICATES), checked_count(seed, "seed", 0)
     grids = {name: list(values) if isinstance(values, Iterable) else [values] for name, values in settings.items()}
-    for name, values in (grids | {"rules": [0] * len(rules)}).items():
-        if not values or not all(isinstance(v, int | float | np.number) and np.isfinite(float(v)) for v in values):
-            raise ModelError(f"{name} needs one value or several, not {settings.get(name, rules)!r:.60}.")
+    for name, values in (grids | {"rules": rules}).items():
+        if not values:
+            raise ModelError(f"{name} needs one value or several.")
+    for name, value in ((name, value) for name, values in grids.items() for value in values):
+        checked_between(value, name, -math.inf)
     for n in grids["n"]:
         checked_count(n, "n", 5, MAX_SAMPLE_SIZE)
     points = (dict(zip(grids, values, strict=True)) for values in product(*grids.values()))

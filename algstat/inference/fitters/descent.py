@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import LimitError
-from ..likelihoods import Multinomial, anywhere, cholesky, flattened
-from .parts import SearchedPart, Solution, Tick, inverse_diagonal
+from ..likelihoods import Multinomial
+from ..matrices import anywhere, cholesky, flattened, inverse_diagonal, solve
+from .parts import SearchedPart, Solution, Tick
 
 MAX_JACOBIAN_ENTRIES = 2**24
 MAX_STEPS = 300
@@ -50,7 +51,7 @@ def _solved(matrix: np.ndarray, vector: np.ndarray, ridge: np.ndarray) -> np.nda
     unit = matrix * scale[:, None] * scale[:, :, None]
     index = np.arange(vector.shape[1])
     unit[:, index, index] = 1 + 4e-15
-    return np.linalg.solve(unit, (vector * scale)[:, :, None])[:, :, 0] * scale
+    return solve(unit, (vector * scale)[:, :, None])[:, :, 0] * scale
 
 
 def _floored(diagonal: np.ndarray) -> np.ndarray:

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...graphs import Edge
-from ..likelihoods import Likelihood, cholesky
+from ..likelihoods import Likelihood
+from ..matrices import TINY, cholesky, inverse, solve
 from .gaussian import last_step, pair_information
 from .parts import SearchedPart, Solution, Tick
 
@@ -28,7 +29,7 @@ class _Local(NamedTuple):
     """What the loss and its derivatives are made of, at some parameters."""
 
     errors: np.ndarray  # Ω
-    inverse: np.ndarray  # Ω⁻¹
+    precision: np.ndarray  # Ω⁻¹
     with_data: np.ndarray  # Ω⁻¹ A S
     spread: np.ndarray  # Ω⁻¹ A S A' Ω⁻¹
     gradient: np.ndarray
@@ -86,7 +87,7 @@ class District(SearchedPart):
         for child in set(self._children.tolist()):
             own = np.flatnonzero(self._children == child)
             rows = data.take(self._tails[own], 1)
-            weights[:, own] = np.linalg.solve(rows.take(self._tails[own], 2), rows[:, :, child, None])[:, :, 0]
+            weights[:, own] = solve(rows.take(self._tails[own], 2), rows[:, :, child, None])[:, :, 0]
         return self._with_errors(data, weights)
 
     def _random_start(self, data: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -105,40 +106,41 @@ class District(SearchedPart):
         return np.where(valid, loss, np.inf), local
 
     def _local(self, data: np.ndarray, residual: np.ndarray, errors: np.ndarray) -> _Local:
-        inverse = np.linalg.inv(errors)
-        weighted = inverse @ residual
+        precision = inverse(errors)
+        weighted = precision @ residual
         with_data = weighted @ data
         spread = with_data @ weighted.mT
-        slopes = [-with_data[:, self._children, self._tails], (inverse - spread)[:, self._rows, self._columns]]
-        return _Local(errors, inverse, with_data, spread, np.concatenate(slopes, 1))
+        slopes = [-with_data[:, self._children, self._tails], (precision - spread)[:, self._rows, self._columns]]
+        return _Local(errors, precision, with_data, spread, np.concatenate(slopes, 1))
 
     def _hessian(self, data: np.ndarray, local: _Local) -> np.ndarray:
         split, rows, columns = self._split, self._rows, self._columns
         hessian = np.empty((len(data), self.dimension, self.dimension))
-        hessian[:, split:, split:] = pair_information(local.inverse, 2 * local.spread - local.inverse, rows, columns)
+        hessian[:, split:, split:] = pair_information(
+            local.precision, 2 * local.spread - local.precision, rows, columns
+        )
         if split:
-            by_child, by_tail = local.inverse.take(self._children, 1), local.with_data.mT.take(self._tails, 1)
+            by_child, by_tail = local.precision.take(self._children, 1), local.with_data.mT.take(self._tails, 1)
             among_tails = data.take(self._tails, 1).take(self._tails, 2)
             hessian[:, :split, :split] = by_child.take(self._children, 2) * among_tails
-            cross = by_child.take(rows, 2) * by_tail.take(columns, 2) + by_child.take(columns, 2) * by_tail.take(
-                rows, 2
-            )
+            cross = by_child.take(rows, 2) * by_tail.take(columns, 2)
+            cross += by_child.take(columns, 2) * by_tail.take(rows, 2)
             hessian[:, :split, split:], hessian[:, split:, :split] = cross, cross.mT
         return hessian
 
     def _sweep(self, data: np.ndarray, parameters: np.ndarray) -> np.ndarray:
         """Regress each node on its parents and on the pseudo-variables Ω⁻¹ε of its spouses."""
         residual, errors = self._matrices(parameters)
-        inverse, selector = np.linalg.inv(errors), np.eye(len(self.names))
+        precision, selector = inverse(errors), np.eye(len(self.names))
         for node in range(len(self.heads)):
             parents = self._tails[self._children == node]
             touching = (self._rows == node) != (self._columns == node)
             spouses = (self._rows + self._columns - node)[touching]
-            column = inverse[:, :, node, None]
-            others = inverse - column * column.mT / column[:, node, None]
+            column = precision[:, :, node, None]
+            others = precision - column * column.mT / column[:, node, None]
             design = np.concatenate([np.tile(selector[parents], (len(data), 1, 1)), others[:, spouses] @ residual], 1)
             with_data = design @ data
-            solved = np.linalg.solve(with_data @ design.mT, with_data[:, :, node, None])
+            solved = solve(with_data @ design.mT, with_data[:, :, node, None])
             variance = data[:, node, node] - (solved[:, :, 0] * with_data[:, :, node]).sum(1)
             links = solved[:, len(parents) :]
             direction = others[:, :, spouses] @ links
@@ -146,7 +148,7 @@ class District(SearchedPart):
             errors[:, node, spouses] = errors[:, spouses, node] = links[:, :, 0]
             errors[:, node, node] = variance + (links * direction[:, spouses]).sum((1, 2))
             direction[:, node] = -1
-            inverse = others + direction * direction.mT / variance[:, None, None]
+            precision = others + direction * direction.mT / variance[:, None, None]
         links = errors[:, self._rows, self._columns] / self._doubling
         return np.concatenate([-residual[:, self._children, self._tails], links], 1)
 
@@ -158,7 +160,7 @@ class District(SearchedPart):
         root, valid = cholesky(self._hessian(average, self._loss(average, centre)[1]))
         if not valid[0]:
             return settled
-        whiten = np.linalg.inv(root[0])
+        whiten = inverse(root[0])
         active, current, last = np.arange(len(data)), parameters.copy(), np.full(len(data), 0.1)
         for _ in range(SHARED_STEPS):
             whitened = self._local(data, *self._matrices(current)).gradient @ whiten.T
@@ -184,10 +186,10 @@ class District(SearchedPart):
         _, convex = cholesky(hessian)
         if not convex.all():
             # Reflecting the negative eigenvalues turns a saddle into a slope.
-            scale = np.sqrt(np.abs(hessian[~convex].diagonal(0, 1, 2)))[:, :, None] + 1e-150
+            scale = np.sqrt(np.abs(hessian[~convex].diagonal(0, 1, 2)))[:, :, None] + TINY
             values, axes = np.linalg.eigh(np.nan_to_num(hessian[~convex] / scale / scale.mT))
             hessian[~convex] = (axes * scale * (np.abs(values) + 1e-12)[:, None]) @ (axes * scale).mT
-        step = np.linalg.solve(hessian, gradient)[:, :, 0]
+        step = solve(hessian, gradient)[:, :, 0]
         return step, np.where(convex, (step * local.gradient).sum(1), np.inf)
 
     def _newton(
@@ -231,7 +233,7 @@ class District(SearchedPart):
             fitted = observed.copy()
             fitted[:, :count], fitted[:, :, :count] = 0, 0
             fitted[:, :count, :count] = errors
-            whiten = np.linalg.inv(cholesky(fitted)[0])
+            whiten = inverse(cholesky(fitted)[0])
             ratios = np.linalg.eigvalsh(whiten @ observed @ whiten.mT)
             close[rows] = (ratios.max(1) < CLOSE_RATIO) & (ratios.min(1) > 1 / CLOSE_RATIO)
         return close
@@ -245,7 +247,7 @@ class District(SearchedPart):
             parameters[rest], converged[rest] = self._newton(data[rest], start[rest], tolerance, tick)
         residual, errors = self._matrices(parameters)
         root, valid = cholesky(errors)
-        whitened = np.linalg.solve(root, residual)
+        whitened = solve(root, residual)
         kernel = whitened.mT @ whitened
         # The divergence from the unrestricted regression of the district on its parents.
         unexplained = np.linalg.cholesky(data[:, ::-1, ::-1]).diagonal(0, 1, 2)[:, len(self.parents) :]
@@ -254,7 +256,7 @@ class District(SearchedPart):
 
     def scores(self, solution: Solution) -> np.ndarray:
         residual, errors = self._matrices(solution.parameters)
-        weighted = np.linalg.solve(errors, residual)
+        weighted = solve(errors, residual)
         tails = np.tile(np.eye(len(self.names))[self._tails], (len(errors), 1, 1))
         left = np.concatenate([tails, weighted[:, self._rows] / self._doubling[:, None]], 1)
         half = -left[:, :, :, None] * weighted[:, np.concatenate([self._children, self._columns]), None]

@@ -8,6 +8,7 @@ import numpy as np
 from ...graphs import Edge, Graph
 from ...models.discrete_graph import cliques
 from ..likelihoods import Likelihood
+from ..matrices import inverse, solve
 from .parts import Part, Solution
 
 SWEEPS_BEFORE_NEWTON = 8
@@ -50,7 +51,7 @@ class Regression(Part):
         self.dimension = len(self.names)
 
     def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
-        row = np.linalg.inv(data)[:, 0]
+        row = inverse(data)[:, 0]
         variance = 1 / row[:, :1]
         residual = row * variance
         parameters = np.concatenate([-residual[:, 1:], variance], 1)
@@ -100,20 +101,20 @@ class Concentration(Part):
         parameters = precision[:, rows, columns] * np.where(rows == columns, 1, -1)
         if self.parents:
             count = len(self.heads)
-            precision[:, count:, count:] -= np.linalg.inv(data[:, count:, count:])
+            precision[:, count:, count:] -= inverse(data[:, count:, count:])
         return Solution.of(precision, parameters, converged=converged)
 
     def _proportional(self, data: np.ndarray, tolerance: float, sweeps: int) -> tuple[np.ndarray, np.ndarray]:
         identity = np.eye(len(self.names))
         fitted, precision = data * identity, identity / data.diagonal(0, 1, 2)[:, None]
-        targets = [np.linalg.inv(data[:, clique[:, None], clique]) for clique in self._cliques]
+        targets = [inverse(data[:, clique[:, None], clique]) for clique in self._cliques]
         for _ in range(sweeps):
             moved = np.zeros(len(data))
             for clique, target in zip(self._cliques, targets, strict=True):
                 block = (slice(None), clique[:, None], clique)
-                inverse, gap = np.linalg.inv(fitted[block]), data[block] - fitted[block]
-                regression, relative = fitted[:, :, clique] @ inverse, inverse @ gap
-                precision[block] += target - inverse
+                current, gap = inverse(fitted[block]), data[block] - fitted[block]
+                regression, relative = fitted[:, :, clique] @ current, current @ gap
+                precision[block] += target - current
                 fitted += regression @ gap @ regression.mT
                 moved += (relative * relative.mT).sum((1, 2))
             # A sweep's movement understates what is left, by as much as the iteration is slow.
@@ -125,9 +126,9 @@ class Concentration(Part):
         """The objective is self-concordant, so steps damped by the decrement need no line search."""
         rows, columns = self._rows, self._columns
         for _ in range(MAX_SWEEPS // 10):
-            fitted = np.linalg.inv(precision)
+            fitted = inverse(precision)
             gradient = (fitted - data)[:, rows, columns]
-            step = np.linalg.solve(pair_information(fitted, fitted, rows, columns), gradient[:, :, None])[:, :, 0]
+            step = solve(pair_information(fitted, fitted, rows, columns), gradient[:, :, None])[:, :, 0]
             decrement = np.abs((step * gradient).sum(1))
             step /= 1 + np.sqrt(2 * decrement)[:, None]
             precision[:, rows, columns] += step
@@ -142,7 +143,7 @@ class Concentration(Part):
         scores = np.tile(units, (len(solution.kernel), 1, 1, 1))
         count = len(self.heads)
         # The parents' block of a conditional kernel is the Schur complement that makes it integrate to one.
-        weights = np.linalg.solve(solution.kernel[:, :count, :count], solution.kernel[:, :count, count:])[:, None]
+        weights = solve(solution.kernel[:, :count, :count], solution.kernel[:, :count, count:])[:, None]
         cross = units[:, count:, :count] @ weights
         scores[:, :, count:, count:] = cross + cross.mT - weights.mT @ units[:, :count, :count] @ weights
         return scores

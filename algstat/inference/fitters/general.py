@@ -17,10 +17,11 @@ from ...models.nested import NestedModel
 from ...models.spaces import State, TableSpace
 from ...models.statements import IndependenceModel
 from ...notation.symbols import prob
-from ..likelihoods import Gaussian, Likelihood, Multinomial, flattened
+from ..likelihoods import Gaussian, Likelihood, Multinomial
+from ..matrices import flattened, inverse, orthonormal, outer_scale
 from .descent import ChartPart, Image
 from .gaussian import symmetric_units
-from .parts import Part, Solution, orthonormal
+from .parts import Part, Solution
 from .stepping import Batch, boxed, stacked, stepped, unstepped
 
 
@@ -149,17 +150,15 @@ class Implicit(_Constrained):
             solution.kernel /= self._strata(solution.kernel)
             return solution
         # On the correlations, the equations' gradients have a rank that does not depend on the units.
-        scale = np.sqrt(data.diagonal(0, 1, 2))
-        solution = super().solve(data / scale[:, None] / scale[:, :, None], tolerance, near)
-        solution.kernel /= scale[:, None] * scale[:, :, None]
+        solution = super().solve(data / outer_scale(data), tolerance, near)
+        solution.kernel /= outer_scale(data)
         return solution
 
     def scores(self, solution: Solution) -> np.ndarray:
         if isinstance(self.likelihood, Multinomial):
             return super().scores(solution)
-        standard = np.linalg.inv(self._image(solution.parameters).distribution)
-        scale = np.sqrt(solution.kernel.diagonal(0, 1, 2) / standard.diagonal(0, 1, 2))
-        return super().scores(solution) * (scale[:, None] * scale[:, :, None])[:, None]
+        standard = inverse(self._image(solution.parameters).distribution)
+        return super().scores(solution) * (outer_scale(solution.kernel) / outer_scale(standard))[:, None]
 
     def variances(self, solution: Solution, distribution: np.ndarray) -> np.ndarray:
         """The estimates are moments, so their influence is projected onto the tangent space."""
@@ -177,7 +176,7 @@ class Implicit(_Constrained):
             names = [str(prob(dict(zip(self.names, cell, strict=True)))) for cell in cells]
             return dict(zip(names, solution.kernel[0].ravel().tolist(), strict=True))
         names = [str(Edge(u, "<->", v)) for u, v in combinations_with_replacement(self.names, 2)]
-        return dict(zip(names, np.linalg.inv(solution.kernel[0])[self._upper].tolist(), strict=True))
+        return dict(zip(names, inverse(solution.kernel)[0][self._upper].tolist(), strict=True))
 
 
 class Alternatives(Part):

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...graphs import Edge, Graph
 from ..likelihoods import Likelihood
+from ..matrices import inverse, outer_scale
 from .descent import ChartPart, Image
 from .parts import Solution, Tick
 
@@ -47,7 +48,7 @@ class StructuralEquations(ChartPart):
         system, errors = np.tile(np.eye(len(self.nodes)), (2, len(parameters), 1, 1))
         system[:, self._children, self._tails] = -parameters[:, : self._split]
         errors[:, self._rows, self._columns] = errors[:, self._columns, self._rows] = parameters[:, self._split :]
-        return np.linalg.inv(np.nan_to_num(system)), errors
+        return inverse(np.nan_to_num(system)), errors
 
     def _image(self, parameters: np.ndarray) -> Image:
         count, size, observed = len(parameters), len(self.nodes), len(self.names)
@@ -107,11 +108,10 @@ class StructuralEquations(ChartPart):
 
     def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
         """Fit the correlations, so that the eigenvalues of Ω are on one scale."""
-        scale = np.sqrt(data.diagonal(0, 1, 2))
-        outer = scale[:, None] * scale[:, :, None]
+        outer = outer_scale(data)
         if near is not None:
             near = near[np.zeros(1, int)]
-            near.parameters /= self._units(np.linalg.inv(near.kernel))
+            near.parameters /= self._units(inverse(near.kernel))
         solution = super().solve(data / outer, tolerance, near)
         solution.kernel /= outer
         solution.parameters *= self._units(data)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...progress import progress
 from ..likelihoods import Likelihood
+from ..matrices import inverse_diagonal
 from ..samples import Names
 
 # A fit within this divergence of the data is kept. Rival maxima appear only where the model fits far worse.
@@ -15,8 +16,6 @@ CLOSE_FIT = 0.1
 RESTARTS = 12
 # Large parts get fewer restarts: together they may have this many entries.
 RESTART_ENTRIES = 2**20
-# A smaller eigenvalue of the standardised information counts as zero.
-FLAT = 1e-11
 # The entries that one array of a batch may have.
 BATCH_ENTRIES = 2**21
 
@@ -88,16 +87,6 @@ class Part(ABC):
         return inverse_diagonal(vectors @ vectors.T)
 
 
-def inverse_diagonal(information: np.ndarray, combinations: np.ndarray | None = None) -> np.ndarray:
-    """The variance of each parameter, or of each row of `combinations`: infinite if it moves along a flat direction."""
-    lengths = np.sqrt(information.diagonal()) + 1e-150
-    values, axes = np.linalg.eigh(information / lengths / lengths[:, None])
-    is_flat = values < FLAT
-    squares = ((np.eye(len(axes)) if combinations is None else combinations) @ (axes / lengths[:, None])) ** 2
-    variances = (squares[:, ~is_flat] / values[~is_flat]).sum(1)
-    return np.where(squares[:, is_flat].sum(1) > 1e-8 * squares.sum(1) + 1e-20, np.inf, variances)
-
-
 class Saturated(Part):
     """Any distribution of some variables."""
 
@@ -109,15 +98,6 @@ class Saturated(Part):
 
     def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
         return Solution.of(self.likelihood.inverted(data), np.zeros((len(data), 0)))
-
-
-def orthonormal(vectors: np.ndarray, dimension: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each data set, a basis of the rows' span with `dimension` rows, some perhaps zero; and the rows' rank."""
-    lengths = np.linalg.norm(vectors, axis=2, keepdims=True)
-    vectors = vectors / (lengths + 1e-5 * lengths.max(1, keepdims=True, initial=1e-150))
-    values, axes = np.linalg.eigh(vectors @ vectors.mT)
-    weights = np.where(values > FLAT, np.maximum(values, FLAT) ** -0.5, 0)
-    return (axes * weights[:, None])[:, :, ::-1][:, :, :dimension].mT @ vectors, (values > FLAT).sum(1)
 
 
 class SearchedPart(Part):

@@ -21,11 +21,12 @@ from ...models.loglinear import LoglinearModel, OrdinaryModel
 from ...models.sem import AridModel, StructuralEquationModel
 from ...models.spaces import CorrelationSpace, TableSpace
 from ..likelihoods import Gaussian, Likelihood, Multinomial
+from ..matrices import orthonormal
 from .districts import District
 from .gaussian import Concentration, Regression
 from .general import Alternatives, Charted, Implicit
 from .latent import StructuralEquations
-from .parts import Part, orthonormal
+from .parts import Part
 from .spectral import ArmaPart, Spectral
 from .tables import ConditionalTable, LogLinear, OrdinaryZeros, TableDistrict
 

@@ -10,7 +10,8 @@ from ...models import blocks
 from ...models.factors import Distribution, product
 from ...models.interactions import from_effects
 from ...models.loglinear import OrdinaryModel
-from ..likelihoods import Multinomial, anywhere, flattened
+from ..likelihoods import Multinomial
+from ..matrices import anywhere, flattened
 from .descent import VANISHED, ChartPart, Image
 from .parts import Part, Solution
 from .stepping import stepped, unstepped

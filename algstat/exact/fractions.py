@@ -1,21 +1,37 @@
 """Ratios of polynomials, as numbers."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from .numbers import Number
-from .polynomials import checked_product
+import numpy as np
+
+from .numbers import NoSquareRoot, Number, Rational, field_sqrt
+from .polynomials import Term, checked_product
+from .real_polynomials import Ring, checked_composition, checked_power
 
 
 class PolynomialFraction:
-    """A ratio of flint polynomials in lowest terms."""
+    """A ratio of flint polynomials in lowest terms. Models take it as a number, and so show their polynomials."""
 
     __slots__ = ("denominator", "numerator")
 
     def __init__(self, numerator: Any, denominator: Any) -> None:
         if denominator.is_zero():
             raise ZeroDivisionError("division by the zero polynomial")
-        common = numerator.gcd(denominator)
-        self.numerator, self.denominator = numerator / common, denominator / common
+        if not denominator.is_constant():
+            common = numerator.gcd(denominator)
+            numerator, denominator = numerator / common, denominator / common
+        self.numerator, self.denominator = numerator, denominator
+
+    @staticmethod
+    def composed(terms: Iterable[Term], values: Sequence[Number]) -> "PolynomialFraction | None":
+        """A polynomial at values that are all polynomials, in one step of flint's; None if they are not."""
+        if not all(isinstance(value, PolynomialFraction) and value.denominator.is_constant() for value in values):
+            return None
+        dense = {tuple(powers.get(index, 0) for index in range(len(values))): value for powers, value in terms}
+        one = values[0].denominator ** 0
+        images = [value.numerator / value.denominator for value in values]
+        return PolynomialFraction(checked_composition(Ring(len(values)).from_terms(dense).raw, [*images, one]), one)
 
     def _parts(self, other: Number) -> tuple[Any, Any]:
         if isinstance(other, PolynomialFraction):
@@ -26,7 +42,12 @@ class PolynomialFraction:
     def __bool__(self) -> bool:
         return not self.numerator.is_zero()
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, PolynomialFraction | Rational | int) and not self - other
+
     def __add__(self, other: Number) -> "PolynomialFraction":
+        if isinstance(other, np.ndarray):
+            return NotImplemented
         top, bottom = self._parts(other)
         common = bottom.gcd(self.denominator)
         own, rest = self.denominator / common, bottom / common
@@ -34,6 +55,8 @@ class PolynomialFraction:
         return PolynomialFraction(total, checked_product(own, bottom))
 
     def __mul__(self, other: Number) -> "PolynomialFraction":
+        if isinstance(other, np.ndarray):
+            return NotImplemented
         top, bottom = self._parts(other)
         return PolynomialFraction(checked_product(self.numerator, top), checked_product(self.denominator, bottom))
 
@@ -53,8 +76,15 @@ class PolynomialFraction:
         return PolynomialFraction(self.denominator, self.numerator) * other
 
     def __pow__(self, exponent: int) -> "PolynomialFraction":
-        base = self if exponent >= 0 else 1 / self
-        return PolynomialFraction(base.numerator ** abs(exponent), base.denominator ** abs(exponent))
+        if exponent < 0:
+            return 1 / self**-exponent
+        return PolynomialFraction(checked_power(self.numerator, exponent), checked_power(self.denominator, exponent))
+
+    def sqrt(self) -> "PolynomialFraction":
+        """The root of a constant that is a square."""
+        if not (self.numerator.is_constant() and self.denominator.is_constant()):
+            raise NoSquareRoot
+        return self * 0 + field_sqrt((self.numerator / self.denominator).leading_coefficient())
 
     __radd__ = __add__
     __rmul__ = __mul__

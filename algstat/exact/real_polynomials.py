@@ -6,22 +6,22 @@ that form: always true ones, and all of them over the rationals.
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from math import comb
+from math import comb, prod
 from operator import mul
 from typing import Any
 
 import flint
-import numpy as np
 import sympy
 
-from ..budget import Budget
 from ..errors import LimitError
-from . import groebner
 from .number_fields import RATIONALS, Algebraic, RealField, as_sympy, coefficients
-from .numbers import Number, Rational, field_sqrt
-from .polynomials import MAX_TERMS, PolynomialRing, Term, checked_product
+from .numbers import Number, Rational
+from .polynomials import MAX_TERMS, Term, checked_product
 
+# A polynomial with no more terms than this goes straight to flint's factoring.
 EASY_TERMS = 12
+# The bounds on a composition are loose, so they may pass the usual limit.
+MAX_COMPOSED_TERMS = 10 * MAX_TERMS
 MAX_FACTORED_DEGREE = 400
 
 Exponents = tuple[int, ...]
@@ -89,10 +89,7 @@ class Polynomial:
     __rmul__ = __mul__
 
     def __pow__(self, exponent: int) -> "Polynomial":
-        if exponent <= 1:
-            return self if exponent else self.ring(1)
-        half = self ** (exponent // 2)
-        return half * half * self if exponent % 2 else half * half
+        return self if exponent == 1 else self.ring.reduced(checked_power(self.raw, exponent))
 
     def __divmod__(self, other: "Polynomial") -> tuple["Polynomial", "Polynomial"]:
         if self.ring.field.degree == 1:
@@ -122,7 +119,10 @@ class Polynomial:
         return self._text
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Polynomial) and self.ring.size == other.ring.size and self.raw == other.raw
+        if not isinstance(other, Polynomial) or self.ring.size != other.ring.size or self.raw != other.raw:
+            return False
+        # The generator is another number in another field.
+        return self.ring.field is other.ring.field or self.raw.degrees()[-1] <= 0
 
     def __hash__(self) -> int:
         return hash(self._text)
@@ -136,6 +136,11 @@ class Polynomial:
         for powers, value in self.raw.terms():
             spread.setdefault(tuple(map(int, powers[:-1])), [0] * self.ring.field.degree)[powers[-1]] = value
         return {powers: self.ring.field.element(values) for powers, values in spread.items()}
+
+    @cached_property
+    def sparse_terms(self) -> list[Term]:
+        """Each term's non-zero powers, by the index of the variable, and its coefficient."""
+        return [({i: e for i, e in enumerate(powers) if e}, value) for powers, value in self.terms.items()]
 
     @cached_property
     def degrees(self) -> list[int]:
@@ -205,21 +210,7 @@ class Polynomial:
         """This polynomial at elements of `ring`, which is by default its own."""
         ring = ring or self.ring
         raws = [ring(image).raw for image in images]
-        if self.degree > 1 and sum(len(raws[index]) > 1 for index in self.support) > 1:
-            self._require_small([ring(image) for image in images])
-        return ring.reduced(self.raw.compose(*raws, ring(self.ring.field.generator).raw, ctx=ring.context))
-
-    def _require_small(self, images: Sequence["Polynomial"]) -> None:
-        size = len(frozenset().union(*(images[index].support for index in self.support)))
-        dense = comb(size + self.degree * max(images[index].degree for index in self.support), size)
-        sparse = 0
-        for powers in self.terms if dense > 10 * MAX_TERMS else ():
-            terms = 1
-            for image, power in zip(images, powers, strict=True):
-                terms *= comb(len(image) + power - 1, power) if power else 1
-            sparse += terms
-        if min(dense, sparse) > 10 * MAX_TERMS:
-            raise LimitError(f"A polynomial is too large to expand: the limit is {MAX_TERMS:,} terms.")
+        return ring.reduced(checked_composition(self.raw, [*raws, ring(self.ring.field.generator).raw]))
 
     def value(self, point: Sequence[Number], field: RealField) -> Number:
         return self.at(point, Ring(0, field)).constant
@@ -255,6 +246,35 @@ class Polynomial:
         )
 
 
+def checked_power(raw: Any, exponent: int) -> Any:
+    """A power of a flint polynomial, unless it could be too large to hold."""
+    if exponent <= 1 or len(raw) <= 1:
+        return raw**exponent
+    half = checked_power(raw, exponent // 2)
+    return checked_product(checked_product(half, half), raw ** (exponent % 2))
+
+
+def checked_composition(raw: Any, images: Sequence[Any]) -> Any:
+    """A flint polynomial at others, unless the result could be too large to hold."""
+    sums = [image for image, degree in zip(images, raw.degrees(), strict=True) if degree > 0 and len(image) > 1]
+    if sums and raw.total_degree() > 1 and _most_terms(raw, images) > MAX_COMPOSED_TERMS:
+        raise LimitError(f"A polynomial is too large to expand: the limit is {MAX_TERMS:,} terms.")
+    return raw.compose(*images, ctx=images[0].context())
+
+
+def _most_terms(raw: Any, images: Sequence[Any]) -> int:
+    """A bound on the terms of a composition: by its degree or, if that is too high, by expanding each term."""
+    used = [image.degrees() for image, degree in zip(images, raw.degrees(), strict=True) if degree > 0 and image]
+    size = sum(map(any, zip(*used, strict=True)))
+    if (dense := comb(size + int(raw.total_degree() * max(map(sum, used))), size)) <= MAX_COMPOSED_TERMS:
+        return dense
+    lengths = [len(image) for image in images]
+    return sum(
+        prod(comb(length + int(power) - 1, int(power)) for length, power in zip(lengths, powers, strict=True) if power)
+        for powers in raw.monoms()
+    )
+
+
 def _factors(raw: Any) -> list[tuple[Any, int]]:
     """flint's factors. They cannot be interrupted, so easy cases go round them and very large ones are refused."""
     if raw.is_constant():
@@ -269,118 +289,3 @@ def _factors(raw: Any) -> list[tuple[Any, int]]:
     if degree > MAX_FACTORED_DEGREE:
         raise LimitError(f"polynomials are factored up to degree {MAX_FACTORED_DEGREE}, and one has degree {degree}")
     return list(raw.factor()[1])
-
-
-class Ideal:
-    """An ideal of a `Ring`, with its Gröbner basis for `weights` and then the degree."""
-
-    def __init__(
-        self, generators: Iterable[Polynomial], ring: Ring, budget: Budget, weights: Sequence[Sequence[int]] = ()
-    ) -> None:
-        self.ring = ring
-        self._plain = PolynomialRing(sympy.symbols(f"x:{ring.size + 1}"))
-        given = [self._moved(raw, self._plain.context) for raw in (ring.modulus, *(g.raw for g in generators))]
-        self._basis = groebner.groebner_basis(given, self._plain, budget, weights=[[*row, 0] for row in weights])
-        self.basis = [g for raw in self._basis if (g := ring.reduced(self._moved(raw, ring.context) % ring.modulus))]
-
-    @staticmethod
-    def _moved(raw: Any, context: Any) -> Any:
-        return context.from_dict(raw.to_dict())
-
-    def __contains__(self, polynomial: Polynomial) -> bool:
-        """Membership, for an ideal that was built without weights."""
-        return groebner.in_ideal([self._moved(polynomial.raw, self._plain.context)], self._basis, self._plain)
-
-    @property
-    def dimension(self) -> int:
-        """The complex dimension, for an ideal that was built without weights."""
-        return groebner.krull_dimension(self._basis, self._plain)
-
-
-class Ratio:
-    """A rational function in lowest terms. Models take it as a number, and so show their polynomials."""
-
-    def __init__(self, numerator: Polynomial, denominator: Polynomial | None = None) -> None:
-        if denominator is None:
-            denominator = numerator.ring(1)
-        elif not denominator:
-            raise ZeroDivisionError("division by the zero polynomial")
-        elif denominator.raw.is_one():
-            pass
-        elif not denominator.support or not numerator:
-            numerator, denominator = numerator * (1 / denominator.leading), numerator.ring(1)
-        else:
-            common = numerator.gcd(denominator) * denominator.leading
-            numerator, denominator = numerator // common, denominator // common
-        self.numerator = numerator
-        self.denominator = denominator
-
-    @classmethod
-    def of(cls, value: Any, ring: Ring) -> "Ratio":
-        return value if isinstance(value, Ratio) else cls(ring(value))
-
-    @staticmethod
-    def composed(terms: Iterable[Term], values: Sequence["Ratio"]) -> "Ratio | None":
-        """A polynomial at values that are all polynomials, in one step of flint's; None if they are not."""
-        if any(not isinstance(value, Ratio) or value.denominator.support for value in values):
-            return None
-        dense = {tuple(powers.get(index, 0) for index in range(len(values))): value for powers, value in terms}
-        images = [value.numerator for value in values]
-        return Ratio(Ring(len(values)).from_terms(dense).at(images, images[0].ring))
-
-    def _other(self, value: Any) -> "Ratio":
-        return self.of(value, self.numerator.ring)
-
-    def __add__(self, value: Any) -> "Ratio":
-        if isinstance(value, np.ndarray):
-            return NotImplemented
-        other = self._other(value)
-        if self.denominator == other.denominator:
-            return Ratio(self.numerator + other.numerator, self.denominator)
-        numerator = self.numerator * other.denominator + other.numerator * self.denominator
-        return Ratio(numerator, self.denominator * other.denominator)
-
-    def __mul__(self, value: Any) -> "Ratio":
-        if isinstance(value, np.ndarray):
-            return NotImplemented
-        other = self._other(value)
-        return Ratio(self.numerator * other.numerator, self.denominator * other.denominator)
-
-    __radd__ = __add__
-    __rmul__ = __mul__
-
-    def __neg__(self) -> "Ratio":
-        return Ratio(-self.numerator, self.denominator)
-
-    def __sub__(self, value: Any) -> "Ratio":
-        return self + -value
-
-    def __rsub__(self, value: Any) -> "Ratio":
-        return -self + value
-
-    def __rtruediv__(self, value: Any) -> "Ratio":
-        return Ratio(self.denominator, self.numerator) * value
-
-    def __truediv__(self, value: Any) -> "Ratio":
-        return self * (1 / self._other(value))
-
-    def __pow__(self, exponent: int) -> "Ratio":
-        if exponent < 0:
-            return 1 / self**-exponent
-        return Ratio(self.numerator**exponent, self.denominator**exponent)
-
-    def __bool__(self) -> bool:
-        return bool(self.numerator)
-
-    def __eq__(self, value: object) -> bool:
-        return not self - value
-
-    @property
-    def support(self) -> frozenset[int]:
-        return self.numerator.support | self.denominator.support
-
-    def sqrt(self) -> "Ratio":
-        """The root of a constant that is a square."""
-        if self.support or isinstance(self.numerator.constant, Algebraic):
-            raise ValueError("no rational square root")
-        return self._other(field_sqrt(self.numerator.constant))

@@ -8,20 +8,19 @@ import sympy
 
 from ...answers import Answer, Evidence, Undecided
 from ...budget import Budget
-from ...exact.real_polynomials import Ideal, Ring
+from ...exact.real_polynomials import Ring
 from ...models.base import Model
 from ...models.spaces import Point
 from ...notation.display import Displayed
 from ...notation.fragments import Equation, Fragment, Heading, Paragraph
-from .conditions import NOT_ZERO, ZERO, Condition, System, conjunction, equations_of
+from .conditions import NOT_ZERO, ZERO, Condition, System, conjunction
 from .directions import Directions
-from .germs import Germ, View, germs
+from .germs import RealGerm, germs
 from .outlines import union
 from .pieces import decompose
-from .reading import Frame
-from .regularity import initial_forms, realised
+from .regularity import realised
 from .smoothness import linearity
-from .solver import STOPS, Unsettled, Work, negated
+from .solver import STOPS, RealWork, Unsettled, negated
 
 if TYPE_CHECKING:
     from ..tangents import TangentSpace
@@ -35,7 +34,7 @@ CURVE_ORDER = 3
 DISPLAY_SECONDS = 4.0
 
 
-def directions_of(models: Sequence[Model], point: Point, work: Work) -> list[Directions]:
+def directions_of(models: Sequence[Model], point: Point, work: RealWork) -> list[Directions]:
     """The cones of some models in one view, from a family's theorem where it has one."""
     lifted = [model.lifted_cone(point) for model in models]
     found = germs([cone or model for cone, model in zip(lifted, models, strict=True)], point, work)
@@ -69,8 +68,8 @@ class Cone(Displayed):
         return type(self), (self.model, self.point, self._seconds, self._seed, self._component)
 
     @cached_property
-    def _work(self) -> Work:
-        return Work(Budget(self._seconds), self._seed)
+    def _work(self) -> RealWork:
+        return RealWork(Budget(self._seconds), self._seed)
 
     def _ask(self, question: Callable[[], Result]) -> Result | Undecided:
         self._work.restart(self._seconds)
@@ -89,7 +88,7 @@ class Cone(Displayed):
 
     def _part(self, whole: Directions, system: System) -> Directions:
         view = whole.germ.view
-        return Directions(Germ(view, [view.seen(system)], self._work), Evidence("the conditions of the component"))
+        return Directions(RealGerm(view, [view.seen(system)], self._work), Evidence("the conditions of the component"))
 
     def _tidy(self, cone: Directions) -> list[System]:
         """The outer bound in the frame's coordinates, as systems none of which holds another."""
@@ -280,54 +279,3 @@ class Cone(Displayed):
                 yield Paragraph(f"... and {len(relations) - 2 * SHOWN:,} more conditions.")
             if not relations:
                 yield Paragraph("Every direction.")
-
-
-class AlgebraicCone(Cone):
-    """The real zeros of the lowest forms of a model's ideal. They include the tangent cone, and ignore inequalities."""
-
-    title = "Algebraic cone"
-
-    @cached_property
-    def _forms(self) -> tuple[View, list[System]]:
-        """The ideal of lowest forms for each alternative of the model's equations."""
-        work = self._work
-        frame = Frame(self.point, plain=not self.model.is_implicit)
-        if self.model.is_implicit:
-            systems = frame.systems(self.model, 0, None, work)
-        else:
-            ideal = self.model.vanishing_ideal(budget=self._seconds)
-            if isinstance(ideal, Undecided):
-                raise Unsettled(ideal.reason)
-            systems = [frame.vanishing(ideal)]
-        view, near = View(frame, [], 0), (equations_of(s) for s in systems)
-        ideals = ([e for e in each if e] for each in near if not any(e.constant for e in each))
-        return view, [tuple(Condition(f, ZERO) for f in initial_forms(each, view.ring, work)) for each in ideals]
-
-    def _whole(self) -> Directions:
-        return Directions(Germ(*self._forms, self._work), Evidence("the lowest forms of the ideal"))
-
-    @cached_property
-    def equations(self) -> list[sympy.Expr] | Undecided:
-        """Lowest forms whose complex zeros are the algebraic cone."""
-
-        def question() -> list[sympy.Expr]:
-            view, systems = self._forms
-            forms = [view.ring(1)]
-            for system in systems:
-                forms = [first * second for first in forms for second, _ in system]
-            return [form.monic().expression(view.frame.symbols) for form in forms]
-
-        return self._ask(question)
-
-    @cached_property
-    def complex_dimension(self) -> int | Undecided:
-        def question() -> int:
-            view, systems = self._forms
-            return max(Ideal(equations_of(system), view.ring, self._work.budget).dimension for system in systems)
-
-        return self._ask(question)
-
-    @cached_property
-    def dimension(self) -> int | Undecided:
-        """The real dimension."""
-        return self._ask(lambda: self._directions.dimension(self.point.space.dimension))

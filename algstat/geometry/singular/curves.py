@@ -10,14 +10,15 @@ from itertools import count, product
 
 from ...exact.number_fields import RealField
 from ...exact.numbers import Number, Rational
-from ...exact.real_polynomials import Ideal, Polynomial, Ring
+from ...exact.real_ideals import Ideal
+from ...exact.real_polynomials import Polynomial, Ring
 from .arcs import Arc, completed, cut, order_of
 from .conditions import ZERO
 from .following import follower, slowed
 from .pieces import Piece
 from .plane import Branch, least, real_branches
 from .regularity import initial_forms
-from .solver import Unsettled, Work
+from .solver import RealWork, Unsettled
 
 MAX_CHOICES = 200
 MAX_STEPS = 40
@@ -30,7 +31,7 @@ def is_curve(piece: Piece) -> bool:
     return piece.ideal.dimension - (piece.ring.size - len(piece.free)) <= 1
 
 
-def _transversal(piece: Piece, work: Work) -> tuple[int, Polynomial]:
+def _transversal(piece: Piece, work: RealWork) -> tuple[int, Polynomial]:
     """A linear form that vanishes on no complex tangent, and the variable that it replaces."""
     ring, (first, *others) = piece.ring, piece.free
     forms = initial_forms(piece.equations, ring, work)
@@ -42,7 +43,7 @@ def _transversal(piece: Piece, work: Work) -> tuple[int, Polynomial]:
     raise Unsettled("no linear form is transversal to the curve")
 
 
-def _shadow(equations: Sequence[Polynomial], base: int, index: int, work: Work) -> list[Polynomial]:
+def _shadow(equations: Sequence[Polynomial], base: int, index: int, work: RealWork) -> list[Polynomial]:
     """The irreducible equations, in (t, u), of the projection of a curve to two of its variables."""
     ring, plane = equations[0].ring, Ring(2, equations[0].ring.field)
     basis = Ideal(equations, ring, work.budget, [[int(i not in (base, index)) for i in range(ring.size)]]).basis
@@ -51,7 +52,7 @@ def _shadow(equations: Sequence[Polynomial], base: int, index: int, work: Work) 
     return [factor for factor, _ in eliminant.at(images, plane).factors[1] if not factor.constant and factor.degrees[1]]
 
 
-def half_branches(piece: Piece, work: Work) -> Iterator[tuple[Arc, int]]:
+def half_branches(piece: Piece, work: RealWork) -> Iterator[tuple[Arc, int]]:
     """Arcs, each with a power of s. Each real half-branch of the curve is the only one within o(s^power) of one."""
     base, form = _transversal(piece, work)
     ring, others = piece.ring, [index for index in piece.free if index != base]
@@ -95,7 +96,7 @@ def _holds(piece: Piece, source: Piece, arc: Arc) -> bool:
 
 
 def _branch_order(
-    source: Piece, start: Arc, power: int, targets: Sequence[Piece], ceiling: Number, work: Work
+    source: Piece, start: Arc, power: int, targets: Sequence[Piece], ceiling: Number, work: RealWork
 ) -> Number:
     """The order of the distance from a half-branch to some pieces; infinite if it is no less than a ceiling."""
     level = Rational(1)
@@ -120,7 +121,7 @@ def _branch_order(
     raise Unsettled("a branch of a curve stays close to the other model, but is not shown to lie in it")
 
 
-def curve_order(source: Piece, targets: Sequence[Piece], ceiling: Number, work: Work) -> Number:
+def curve_order(source: Piece, targets: Sequence[Piece], ceiling: Number, work: RealWork) -> Number:
     """The order of the distance from a curve to some pieces, or the ceiling if that is less."""
     for start, power in half_branches(source, work) if source.free else ():
         ceiling = least([ceiling, _branch_order(source, start, power, targets, ceiling, work)])

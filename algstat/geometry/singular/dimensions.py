@@ -11,7 +11,8 @@ from itertools import combinations
 from ...exact.dense import leading_minors
 from ...exact.number_fields import sign
 from ...exact.numbers import Number, Rational
-from ...exact.real_polynomials import Ideal, Polynomial, Ratio, Ring
+from ...exact.real_ideals import Ideal
+from ...exact.real_polynomials import Polynomial, Ring
 from ...models.base import Model
 from ...models.spaces import CorrelationSpace, TableSpace
 from .conditions import (
@@ -29,8 +30,8 @@ from .conditions import (
     support,
 )
 from .projection import project, reduction, substituted
-from .reading import hidden_count, require_few, systems_of
-from .solver import Unsettled, Work, number
+from .reading import as_fraction, hidden_count, require_few, systems_of, unknowns
+from .solver import RealWork, Unsettled, number
 
 SAMPLES = 24
 
@@ -113,7 +114,7 @@ class PositiveDefinite(Domain):
 class Search:
     """Branch and bound. `best` is a dimension that is reached, and `doubt` the largest that was not ruled out."""
 
-    def __init__(self, domain: Domain, work: Work) -> None:
+    def __init__(self, domain: Domain, work: RealWork) -> None:
         self.domain = domain
         self.work = work
         self.best = self.doubt = -1
@@ -220,7 +221,7 @@ class Search:
         return self.work.is_satisfiable([whole, conjunction(self.domain.conditions())], ring.size, ring.field, 0.6)
 
 
-def real_dimension(systems: Iterable[System], domain: Domain, work: Work) -> int:
+def real_dimension(systems: Iterable[System], domain: Domain, work: RealWork) -> int:
     """The dimension of the union of the systems' solutions in a domain; -1 if there are none."""
     search = Search(domain, work)
     for system in systems:
@@ -230,12 +231,12 @@ def real_dimension(systems: Iterable[System], domain: Domain, work: Work) -> int
     return search.best
 
 
-def model_dimension(model: Model, work: Work) -> int:
+def model_dimension(model: Model, work: RealWork) -> int:
     space, is_table = model.space, isinstance(model.space, TableSpace)
     size = space.dimension + is_table
     require_few(size)
     ring = Ring(size + hidden_count(model))
-    values = list(map(Ratio, ring.variables[:size]))
+    values = unknowns(ring.variables[:size])
     domain: Domain
     if is_table:
         # Cells that need not sum to one keep the polynomials sparse, and add one dimension.
@@ -245,14 +246,14 @@ def model_dimension(model: Model, work: Work) -> int:
         domain = PositiveDefinite(ring, len(space.variables))
     else:
         domain = Domain(ring, size)
-    state = space.mapped(space.state(values), lambda value: Ratio.of(value, ring))
+    state = space.mapped(space.state(values), lambda value: as_fraction(value, ring))
     systems = systems_of(model, state, ring, size, work)
     if ring.size > size:
         systems = _projected(systems, size, domain.fixed_sign if domain.core() else no_fixed_sign, work)
     return max(real_dimension(systems, domain, work) - is_table, -1)
 
 
-def _projected(systems: Iterable[System], size: int, fixed_sign: FixedSign, work: Work) -> list[System]:
+def _projected(systems: Iterable[System], size: int, fixed_sign: FixedSign, work: RealWork) -> list[System]:
     found = [part for system in systems for part in project(system, size, fixed_sign, work)]
     if any(max(support(system), default=0) >= size for system in found):
         raise Unsettled("the parameters of a part could not be eliminated")

@@ -9,19 +9,21 @@ from ...answers import Evidence
 from ...exact.number_fields import RealField, sign
 from ...exact.numbers import Number, Rational
 from ...exact.real_polynomials import Ring
-from .arcs import Arc, lift, search
+from .arcs import Arc
 from .conditions import NOT_NEGATIVE, ZERO, Condition, System, conjunction
 from .coordinates import Span
 from .dimensions import Domain, real_dimension
 from .following import follower, ray
-from .germs import Germ
+from .germs import RealGerm
+from .lifting import lift
 from .outlines import Outline, linear_part, outer_forms, outline, union
 from .pieces import Piece, decompose
 from .plane import flattened, plane_order
 from .projection import is_solvable
 from .refinement import refine
 from .regularity import has_plain_cone, is_corner, lowest_forms
-from .solver import Unsettled, Work, all_of, any_of, negated
+from .search import search
+from .solver import RealWork, Unsettled, all_of, any_of, negated
 from .tropical import ArcClass, Tropical
 
 SAMPLE_ROUNDS = 10
@@ -43,14 +45,14 @@ class Verdict:
 class Directions:
     """The tangent cone of a germ. With a `theorem`, the germ is itself the cone."""
 
-    def __init__(self, germ: Germ, theorem: Evidence | None = None) -> None:
+    def __init__(self, germ: RealGerm, theorem: Evidence | None = None) -> None:
         self.germ = germ
         self.theorem = theorem
         self.ring = germ.view.ring
         self.size = germ.view.size
 
     @property
-    def work(self) -> Work:
+    def work(self) -> RealWork:
         return self.germ.work
 
     def holds(self, field: RealField, vector: list[Number]) -> bool:

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from ...exact.number_fields import RealField
 from ...exact.numbers import Number, Rational
 from ...exact.real_polynomials import Polynomial, Ring
-from .arcs import Arc, completed, cut, find_arc, order_of
+from .arcs import Arc, completed, cut, order_of
 from .conditions import POSITIVE, Condition
 from .pieces import Piece, decompose
-from .solver import Unsettled, Work
+from .search import find_arc
+from .solver import RealWork, Unsettled
 
 MAX_DOUBLINGS = 7
 
@@ -36,7 +37,7 @@ def slowed(arc: Arc, order: Number) -> tuple[Arc, int]:
     return Arc(arc.ring, slower, arc.precision * int(power.q)), int(power.p)
 
 
-def _tube(piece: Piece, arc: Arc, power: int, work: Work) -> tuple[list[Piece], list[Polynomial], int]:
+def _tube(piece: Piece, arc: Arc, power: int, work: RealWork) -> tuple[list[Piece], list[Polynomial], int]:
     """The points of a piece within o(s^power) of an arc, in small variables; the old variables; and the place of s."""
     arc = Arc(arc.ring, tuple(cut(series, power + 1) for series in arc.series), power + 1)
     if any(arc(graph.equation) for graph in piece.graphs):
@@ -51,7 +52,7 @@ def _tube(piece: Piece, arc: Arc, power: int, work: Work) -> tuple[list[Piece], 
     return decompose([*moved, Condition(s, POSITIVE)], ring, piece.visible, work), images, fastest
 
 
-def follower(piece: Piece, arc: Arc, power: int, work: Work, reach: Number = 1) -> Follower | None:
+def follower(piece: Piece, arc: Arc, power: int, work: RealWork, reach: Number = 1) -> Follower | None:
     """An arc of the piece within o(s^power) of the given one; None if there is none; or `Unsettled`.
 
     It is correct beyond `reach` times its speed.
@@ -82,7 +83,7 @@ def follower(piece: Piece, arc: Arc, power: int, work: Work, reach: Number = 1) 
     return None
 
 
-def stays_away(pieces: Iterable[Piece], arc: Arc, order: Number, work: Work) -> bool:
+def stays_away(pieces: Iterable[Piece], arc: Arc, order: Number, work: RealWork) -> bool:
     """Whether the distance from an arc to some pieces is proved to be at least a multiple of its size to a power."""
     with work.attempt(work.budget.remaining / 4):
         parts = (part for piece in pieces for part in _tube(piece, *slowed(arc, order), work)[0])

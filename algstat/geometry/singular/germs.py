@@ -19,9 +19,9 @@ from .conditions import NOT_ZERO, ZERO, Condition, System, support
 from .coordinates import fitted_forms, inverse
 from .pieces import Piece, decompose, enclosing, maximal, sign_near_origin
 from .projection import project
-from .reading import Frame, hidden_count
+from .reading import Centring, hidden_count
 from .regularity import realised, touches
-from .solver import Unsettled, Work
+from .solver import RealWork, Unsettled
 
 MAX_EXPLICIT_SYSTEMS = 60
 FEW_HIDDEN = 2
@@ -31,7 +31,7 @@ FEW_SYSTEMS = 10
 class View:
     """Linear coordinates y, fitted to some conditions in the frame's coordinates u."""
 
-    def __init__(self, frame: Frame, systems: Sequence[System], hidden: int) -> None:
+    def __init__(self, frame: Centring, systems: Sequence[System], hidden: int) -> None:
         self.frame = frame
         self.size = frame.size
         self.ring = Ring(frame.size + hidden, frame.field)
@@ -82,14 +82,14 @@ def _applied(rows: list[Vector], field: RealField, vector: Sequence[Number]) -> 
     return [field(dot({index: field(value) for index, value in row.items()}, given)) for row in rows]
 
 
-class Germ:
+class RealGerm:
     """A set near the origin. Its `systems` are in the view's coordinates, and `stated` ones hold on a larger set."""
 
     def __init__(
         self,
         view: View,
         systems: Sequence[System],
-        work: Work,
+        work: RealWork,
         stated: Sequence[System] = (),
         *,
         is_image: bool = False,
@@ -179,20 +179,20 @@ class Germ:
                 doubt = error
         raise doubt or PointError("The point is neither in the model nor a limit of its points.")
 
-    def __and__(self, other: "Germ") -> "Germ":
+    def __and__(self, other: "RealGerm") -> "RealGerm":
         """The intersection, for germs whose hidden variables are distinct."""
         systems = [first + second for first in self.systems for second in other.systems]
         stated = [first.system + second.system for first in self.outer for second in other.outer]
-        return Germ(self.view, systems, self.work, stated)
+        return RealGerm(self.view, systems, self.work, stated)
 
 
-def germs(models: Sequence[Model | LiftedCone], point: Point, work: Work) -> list[Germ]:
+def germs(models: Sequence[Model | LiftedCone], point: Point, work: RealWork) -> list[RealGerm]:
     """The models near a point, in coordinates that are fitted first to the first."""
     try:
-        return _germs(models, Frame(point), work)
+        return _germs(models, Centring(point), work)
     except NoSquareRoot:
         try:
-            return _germs(models, Frame(point, plain=True), work)
+            return _germs(models, Centring(point, plain=True), work)
         except NoSquareRoot:
             raise Unsettled("the model is not semialgebraic in the coordinates of its space") from None
 
@@ -201,13 +201,13 @@ def _is_image(model: Model | LiftedCone) -> bool:
     return isinstance(model, Model) and not isinstance(model, Combination) and not model.is_implicit
 
 
-def _germs(models: Sequence[Model | LiftedCone], frame: Frame, work: Work) -> list[Germ]:
+def _germs(models: Sequence[Model | LiftedCone], frame: Centring, work: RealWork) -> list[RealGerm]:
     counts = [hidden_count(model) for model in models]
     hidden = sum(counts)
     exact = [frame.systems(m, hidden, sum(counts[:place]), work) for place, m in enumerate(models)]
     stated = [frame.systems(m, hidden, None, work) if count else [] for m, count in zip(models, counts, strict=True)]
     view = View(frame, [system for systems in exact for system in systems], hidden)
     return [
-        Germ(view, list(map(view.seen, systems)), work, list(map(view.seen, outer)), is_image=_is_image(model))
+        RealGerm(view, list(map(view.seen, systems)), work, list(map(view.seen, outer)), is_image=_is_image(model))
         for model, systems, outer in zip(models, exact, stated, strict=True)
     ]

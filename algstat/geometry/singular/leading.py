@@ -9,7 +9,7 @@ from itertools import permutations
 from ...exact.number_fields import RealField, sign
 from ...exact.numbers import Number, Rational
 from ...exact.real_polynomials import Polynomial, Ring
-from .solver import Unsettled, Work, formula
+from .solver import RealWork, Unsettled, formula
 
 GUESSES = 10
 MAX_SMALL_SYSTEM = 7
@@ -47,7 +47,7 @@ class LeadingSystem:
         if self.scaled is not None:
             yield f"(or (= x{self.scaled} 1.0) (= x{self.scaled} (- 1.0)))"
 
-    def may_be_solvable(self, work: Work, share: float) -> bool:
+    def may_be_solvable(self, work: RealWork, share: float) -> bool:
         """False only if there is no real solution."""
         if ("solvable", self) not in work.known:
             work.known["solvable", self] = True
@@ -59,20 +59,20 @@ class LeadingSystem:
                     work.known["solvable", self] = work.is_satisfiable(self._assertions(), ring.size, ring.field, share)
         return bool(work.known["solvable", self])
 
-    def solution(self, work: Work) -> Solution:
+    def solution(self, work: RealWork) -> Solution:
         ring = self.equations[0].ring
         found = self._guessed(work, GUESSES) or work.real_solution(self._assertions(), ring.size, ring.field, 0.5)
         if found is None:
             raise Unsettled("a class of arcs has no real leading coefficients")
         return found
 
-    def _guessed(self, work: Work, tries: int) -> Solution | None:
+    def _guessed(self, work: RealWork, tries: int) -> Solution | None:
         """A solution from random values for most unknowns. It is quicker than z3's, and more often generic."""
         if len(self.equations) > MAX_SMALL_SYSTEM:
             tries = int(len(self.equations) < len(self.signs))
         return next(filter(None, (self._guess(work, 2 + trial) for trial in range(tries))), None)
 
-    def _guess(self, work: Work, most: int) -> Solution | None:
+    def _guess(self, work: RealWork, most: int) -> Solution | None:
         ring, rng = self.equations[0].ring, work.random
         pending, values = list(self._reduced), {}
         work.spend(1e-4 * len(pending) ** 2)

@@ -10,7 +10,7 @@ from itertools import chain, combinations, islice, product
 from ...exact.numbers import Number, Rational
 from ...exact.real_polynomials import Polynomial
 from .conditions import NEGATIVE, POSITIVE, ZERO, Condition, Signs
-from .pieces import Graph, Piece, graphs_in
+from .pieces import FunctionGraph, Piece, graphs_in
 from .regularity import closed_conditions, is_regular, realised, touches
 from .solver import all_of, any_of, negated
 from .tropical import ArcClass, Size, Tropical
@@ -44,7 +44,7 @@ def hinges(piece: Piece) -> list[Polynomial]:
     return list(islice(dict.fromkeys(chain(piece.variables, smooth)), len(piece.constrained) + MAX_HINGES))
 
 
-def _solved(polynomial: Polynomial) -> Graph | None:
+def _solved(polynomial: Polynomial) -> FunctionGraph | None:
     graphs = graphs_in(polynomial, polynomial.ring.size) if polynomial else ()
     return next((graph for graph in graphs if not graph.denominator.support), None)
 
@@ -124,7 +124,7 @@ class Target:
 
     def _retract(self, onto: tuple[Polynomial, ...], diagonal: Line = ()) -> None:
         """Add the moves that step onto some hinges, and then go along the axes or a diagonal."""
-        graphs: list[Graph] = []
+        graphs: list[FunctionGraph] = []
 
         def there(polynomial: Polynomial) -> Polynomial:
             for graph in graphs:

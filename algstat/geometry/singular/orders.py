@@ -9,15 +9,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...exact.numbers import Number, Rational
-from .arcs import lift
 from .curves import curve_order, is_curve
 from .following import stays_away
-from .germs import Germ
+from .germs import RealGerm
+from .lifting import lift
 from .moves import Target
 from .pieces import Piece
 from .plane import flattened, least, plane_order
 from .refinement import refine
-from .solver import Work, all_of, any_of, negated, number
+from .solver import RealWork, all_of, any_of, negated, number
 from .tropical import ArcClass, Tropical
 
 MAX_ROUNDS = 120
@@ -45,7 +45,7 @@ class Approach:
     `near` are pieces in the set, and each of `covers` is a list of pieces whose union holds it.
     """
 
-    def __init__(self, source: Piece, near: Sequence[Piece], covers: Sequence[Sequence[Piece]], work: Work) -> None:
+    def __init__(self, source: Piece, near: Sequence[Piece], covers: Sequence[Sequence[Piece]], work: RealWork) -> None:
         self.work = work
         self.covers = covers
         self.problem = Tropical(source, work)
@@ -122,7 +122,7 @@ class Approach:
         return len(self.targets) > count
 
 
-def _piece_order(piece: Piece, target: Germ, covers: list[list[Piece]], ceiling: Number, work: Work) -> Bounds:
+def _piece_order(piece: Piece, target: RealGerm, covers: list[list[Piece]], ceiling: Number, work: RealWork) -> Bounds:
     """Bounds on the lesser of a ceiling and the order of the distance from a piece."""
 
     def by_branches() -> Bounds:
@@ -145,7 +145,7 @@ def _piece_order(piece: Piece, target: Germ, covers: list[list[Piece]], ceiling:
     return found
 
 
-def order_between(source: Germ, target: Germ, bounds: Bounds, work: Work) -> None:
+def order_between(source: RealGerm, target: RealGerm, bounds: Bounds, work: RealWork) -> None:
     """Tighten bounds on the order of the distance from one germ to another. They stay valid if the work stops."""
     if (plane := flattened(source.pieces, target.pieces)) is not None:
         bounds.lower = bounds.upper = plane_order(plane[0], plane[1], work)
@@ -165,12 +165,12 @@ def order_between(source: Germ, target: Germ, bounds: Bounds, work: Work) -> Non
     bounds.lower = proved if proved is math.inf else max(bounds.lower, proved)
 
 
-def is_tangent(source: Piece, near: Sequence[Piece], work: Work) -> bool:
+def is_tangent(source: Piece, near: Sequence[Piece], work: RealWork) -> bool:
     """Whether every direction of a piece is proved to be one of some other pieces."""
     return Approach(source, near, [], work).run(Rational(1), closed=True).lower is math.inf
 
 
-def outside(piece: Piece, others: Sequence[Piece], work: Work) -> Tropical:
+def outside(piece: Piece, others: Sequence[Piece], work: RealWork) -> Tropical:
     """The problem of the arcs of a piece that lie in none of some pieces without hidden variables."""
     problem = Tropical(piece, work)
     problem.normalise()

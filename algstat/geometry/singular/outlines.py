@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 from ...exact.number_fields import RealField, sign
 from ...exact.numbers import Number
-from .arcs import search
 from .conditions import ANY, NEGATIVE, POSITIVE, ZERO, Condition, Signs, System, conjunction
 from .coordinates import Span
 from .orders import is_tangent
@@ -23,7 +22,8 @@ from .regularity import (
     lowest_forms,
     touches,
 )
-from .solver import Unsettled, Work, all_of, any_of, negated
+from .search import search
+from .solver import RealWork, Unsettled, all_of, any_of, negated
 from .tropical import Tropical
 
 MAX_CELLS = 130
@@ -60,7 +60,7 @@ def full_direction(piece: Piece, field: RealField, vector: Sequence[Number]) -> 
     return values
 
 
-def outer_forms(piece: Piece, work: Work) -> System:
+def outer_forms(piece: Piece, work: RealWork) -> System:
     """Conditions on the free coordinates of every direction of a piece without hidden variables."""
     if ("forms", piece) not in work.known:
         found = lowest_forms(closed_conditions(piece))
@@ -71,7 +71,7 @@ def outer_forms(piece: Piece, work: Work) -> System:
     return tuple(work.known["forms", piece])
 
 
-def outline(piece: Piece, near: Sequence[Piece], oracle: Oracle, work: Work) -> Outline:
+def outline(piece: Piece, near: Sequence[Piece], oracle: Oracle, work: RealWork) -> Outline:
     """An outer bound on the cone of a piece, and an inner bound on that of the pieces `near`, which include it."""
     whole = linear_part(piece) + outer_forms(piece, work)
     is_cone = piece.is_closed and all(polynomial == polynomial.initial() for polynomial, _ in piece.conditions)
@@ -94,7 +94,7 @@ def outline(piece: Piece, near: Sequence[Piece], oracle: Oracle, work: Work) -> 
 
 
 class _Cutting:
-    def __init__(self, piece: Piece, near: Sequence[Piece], oracle: Oracle, work: Work) -> None:
+    def __init__(self, piece: Piece, near: Sequence[Piece], oracle: Oracle, work: RealWork) -> None:
         self.piece = piece
         self.near = near
         self.oracle = oracle

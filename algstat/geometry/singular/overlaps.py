@@ -4,23 +4,23 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from ...answers import Answer, Evidence
-from .arcs import search
 from .conditions import POSITIVE, ZERO, Condition, conjunction
 from .coordinates import Span
 from .directions import Direction, Directions
-from .germs import Germ
+from .germs import RealGerm
 from .orders import outside
 from .outlines import union
+from .search import search
 from .solver import Unsettled, negated
 
 CANDIDATES = 12
 
 
-def _is_plainly_inside(inner: Germ, outer: Germ) -> bool:
+def _is_plainly_inside(inner: RealGerm, outer: RealGerm) -> bool:
     return all(any(piece.within(other) for other in outer.pieces) for piece in inner.pieces)
 
 
-def is_inside(inner: Germ, outer: Germ) -> bool:
+def is_inside(inner: RealGerm, outer: RealGerm) -> bool:
     """Whether one germ is proved to lie in another, but perhaps for the origin."""
     pieces = [piece for piece in outer.explicit if not piece.has_hidden]
     with inner.work.attempt(inner.work.budget.remaining / 25):
@@ -42,7 +42,9 @@ def _has_only_rays_of(cone: Directions, region: list[str]) -> bool:
     return False
 
 
-def find_overlap(a: Germ, b: Germ, first: Directions, second: Directions, shared: Sequence[Directions]) -> Answer:
+def find_overlap(
+    a: RealGerm, b: RealGerm, first: Directions, second: Directions, shared: Sequence[Directions]
+) -> Answer:
     """Whether two germs, whose cones are `first` and `second`, overlap. `shared` are cones of sets in both."""
     nested = Answer(False, Evidence("one model lies in the other near the point"))
     if _is_plainly_inside(a, b) or _is_plainly_inside(b, a):

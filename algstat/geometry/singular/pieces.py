@@ -10,9 +10,10 @@ from functools import cached_property, partial
 
 from ...exact.number_fields import RealField, sign
 from ...exact.numbers import Rational
-from ...exact.real_polynomials import Ideal, Polynomial, Ring
+from ...exact.real_ideals import Ideal
+from ...exact.real_polynomials import Polynomial, Ring
 from .conditions import ZERO, Condition, System, branches, cases, conjunction, equations_of, simplified, support
-from .solver import Work, number
+from .solver import RealWork, number
 
 # Equations beyond this many are not tested for redundancy.
 MAX_PRUNED_EQUATIONS = 6
@@ -21,7 +22,7 @@ BOX = Rational(1, 1024)
 
 
 @dataclass(frozen=True)
-class Graph:
+class FunctionGraph:
     """One variable as the ratio of polynomials in others. The denominator is positive near the origin."""
 
     index: int
@@ -29,7 +30,7 @@ class Graph:
     denominator: Polynomial
 
     @classmethod
-    def of(cls, equation: Polynomial, index: int) -> "Graph":
+    def of(cls, equation: Polynomial, index: int) -> "FunctionGraph":
         rest, slope = equation.in_powers_of(index)
         scale = 1 / slope.constant
         return cls(index, -rest * scale, slope * scale)
@@ -57,7 +58,7 @@ class Piece:
     ring: Ring
     visible: int
     conditions: System
-    graphs: tuple[Graph, ...] = ()
+    graphs: tuple[FunctionGraph, ...] = ()
     ideal: Ideal | None = None
 
     @cached_property
@@ -130,27 +131,27 @@ class Piece:
         if field is self.ring.field:
             return self
         ring = Ring(self.ring.size, field)
-        graphs = (Graph(graph.index, ring(graph.numerator), ring(graph.denominator)) for graph in self.graphs)
+        graphs = (FunctionGraph(graph.index, ring(graph.numerator), ring(graph.denominator)) for graph in self.graphs)
         return Piece(ring, self.visible, tuple(c.mapped(ring) for c in self.conditions), tuple(graphs))
 
-    def may_meet(self, condition: Condition, work: Work, share: float = 0.15) -> bool:
+    def may_meet(self, condition: Condition, work: RealWork, share: float = 0.15) -> bool:
         """False if z3 shows that a condition on the free variables fails throughout the piece, near the origin."""
         system = (*self.conditions, condition)
         box = (f"(< {number(-BOX)} x{i} {number(BOX)})" for i in sorted(support(system)) if i < self.visible)
         return work.is_satisfiable([conjunction(system), *box], self.ring.size, self.ring.field, share)
 
-    def where(self, conditions: Iterable[Condition], work: Work) -> list["Piece"]:
+    def where(self, conditions: Iterable[Condition], work: RealWork) -> list["Piece"]:
         """The part of the piece where more conditions hold."""
         more = (condition.mapped(self.restricted) for condition in conditions)
         return maximal(_split((*self.conditions, *more), self.ring, self.visible, self.graphs, work))
 
 
-def decompose(system: Iterable[Condition], ring: Ring, visible: int, work: Work) -> list[Piece]:
+def decompose(system: Iterable[Condition], ring: Ring, visible: int, work: RealWork) -> list[Piece]:
     """Pieces whose union is the set near the origin. Some may have no real point."""
     return maximal(_split(tuple(system), ring, visible, (), work))
 
 
-def enclosing(system: System, ring: Ring, visible: int, work: Work) -> list[Piece]:
+def enclosing(system: System, ring: Ring, visible: int, work: RealWork) -> list[Piece]:
     """At most one piece that holds the set: it forgets the conditions that split into cases."""
     return list(_split(system, ring, visible, (), work, is_exact=False))
 
@@ -164,21 +165,27 @@ def maximal(pieces: Iterable[Piece]) -> list[Piece]:
     return kept
 
 
-def graphs_in(equation: Polynomial, visible: int) -> Iterator[Graph]:
+def graphs_in(equation: Polynomial, visible: int) -> Iterator[FunctionGraph]:
     """The ways to solve an equation for a variable, smoothly near the origin."""
     hidden = [index for index in sorted(equation.support) if index >= visible]
     for index in hidden or equation.gradient_at_origin:
         if equation.degrees[index] == 1 and not (hidden and equation.derivative(index).support):
-            yield Graph.of(equation, index)
+            yield FunctionGraph.of(equation, index)
 
 
-def _best_graph(equations: Sequence[Polynomial], visible: int) -> Graph | None:
+def _best_graph(equations: Sequence[Polynomial], visible: int) -> FunctionGraph | None:
     graphs = (graph for equation in equations for graph in graphs_in(equation, visible))
     return min(graphs, key=lambda g: (len(g.denominator), len(g.numerator), -g.index), default=None)
 
 
 def _split(
-    system: System, ring: Ring, visible: int, graphs: tuple[Graph, ...], work: Work, *, is_exact: bool = True
+    system: System,
+    ring: Ring,
+    visible: int,
+    graphs: tuple[FunctionGraph, ...],
+    work: RealWork,
+    *,
+    is_exact: bool = True,
 ) -> Iterator[Piece]:
     fixed_sign = partial(sign_near_origin, visible=visible)
     while True:
@@ -214,7 +221,7 @@ def _split(
     yield Piece(ring, visible, settled, graphs, ideal)
 
 
-def _may_hold(case: System, visible: int, work: Work) -> bool:
+def _may_hold(case: System, visible: int, work: RealWork) -> bool:
     """False for signs of factors that no parameters give, such as 1 - h < 0 and 1 + h < 0."""
     if len(case) > 1 and max(support(case)) >= visible:
         with work.attempt(0.05):
@@ -238,7 +245,7 @@ def _consequences(ideal: Ideal, settled: System, visible: int) -> list[Condition
     return []
 
 
-def _irredundant(equations: list[Polynomial], ring: Ring, work: Work) -> list[Polynomial]:
+def _irredundant(equations: list[Polynomial], ring: Ring, work: RealWork) -> list[Polynomial]:
     kept = list(equations)
     for equation in sorted(equations, key=len, reverse=True) if len(equations) <= MAX_PRUNED_EQUATIONS else ():
         with work.attempt(0.2):

@@ -16,7 +16,7 @@ from ...exact.numbers import Number, Rational
 from ...exact.real_polynomials import Polynomial, Ring
 from .conditions import System, factored, support
 from .pieces import Piece, sign_near_origin
-from .solver import Unsettled, Work
+from .solver import RealWork, Unsettled
 
 MAX_PUISEUX_TERMS = 300
 
@@ -68,7 +68,7 @@ def _branches(
     terms: tuple[tuple[Number, Number], ...],
     scale: int,
     depth: Number,
-    work: Work,
+    work: RealWork,
 ) -> list[Branch]:
     """The real branches that begin with `terms`, from below, of polynomials in t^(1/scale) and what is left of u."""
     polynomials = {name: p for name, p in polynomials.items() if not p.constant}
@@ -103,7 +103,7 @@ def _branches(
     return found
 
 
-def real_branches(polynomials: Sequence[Polynomial], side: int, depth: Number, work: Work) -> list[Branch]:
+def real_branches(polynomials: Sequence[Polynomial], side: int, depth: Number, work: RealWork) -> list[Branch]:
     """The real branches u(t), on one side of t = 0, of distinct irreducible polynomials, to an exponent or beyond."""
     turned = {p: p.at([p.ring.variables[0] * side, p.ring.variables[1]]) for p in polynomials}
     return _branches(turned, (), 1, depth, work)
@@ -124,7 +124,7 @@ def flattened(*sets: Sequence[Piece]) -> list[list[System]] | None:
     return [[case for system in each for case in factored(system, fixed_sign)] for each in systems]
 
 
-def cells(systems: Sequence[System], work: Work) -> list[list[Cell]]:
+def cells(systems: Sequence[System], work: RealWork) -> list[list[Cell]]:
     """For each side of a line, the cells in their order, for conditions on at most two variables."""
     polynomials = list(dict.fromkeys(polynomial for system in systems for polynomial, _ in system))
     if not polynomials:
@@ -145,7 +145,7 @@ def cells(systems: Sequence[System], work: Work) -> list[list[Cell]]:
     return [_side({name: p.at([t * side, u]) for name, p in upright.items()}, work) for side in (1, -1)]
 
 
-def _side(polynomials: dict[Polynomial, Polynomial], work: Work) -> list[Cell]:
+def _side(polynomials: dict[Polynomial, Polynomial], work: RealWork) -> list[Cell]:
     signs = {name: sign(p.without([0]).initial().leading) * (-1) ** p.order for name, p in polynomials.items()}
     found = []
     for place, branch in enumerate(_branches(polynomials, (), 1, 0, work)):
@@ -155,7 +155,7 @@ def _side(polynomials: dict[Polynomial, Polynomial], work: Work) -> list[Cell]:
     return [*found, Cell(signs, 1)]
 
 
-def plane_order(sources: Sequence[System], targets: Sequence[System], work: Work) -> Number:
+def plane_order(sources: Sequence[System], targets: Sequence[System], work: RealWork) -> Number:
     """The order of the distance from one plane set to another, whose closure holds the origin."""
     orders = []
     for side in cells([*sources, *targets], work):

@@ -21,7 +21,7 @@ from .conditions import (
     simplified,
     support,
 )
-from .solver import Unsettled, Work
+from .solver import RealWork, Unsettled
 
 MAX_PROJECTED_TERMS = 1500
 
@@ -48,7 +48,7 @@ def tidied(system: System, fixed_sign: FixedSign) -> tuple[System, System] | Non
     return parts and ((*parts[0], *kept), parts[1])
 
 
-def project(system: System, visible: int, fixed_sign: FixedSign, work: Work) -> Iterator[System]:
+def project(system: System, visible: int, fixed_sign: FixedSign, work: RealWork) -> Iterator[System]:
     """Systems whose union has the same projection to the visible variables. Those that can be are free of others."""
     work.spend(3e-4 + sum(1e-4 + 2e-5 * len(polynomial) for polynomial, _ in system))
     if any(len(polynomial) > MAX_PROJECTED_TERMS for polynomial, _ in system):
@@ -70,7 +70,7 @@ def project(system: System, visible: int, fixed_sign: FixedSign, work: Work) -> 
         yield from project(option, visible, fixed_sign, work)
 
 
-def is_solvable(system: System, ring: Ring, work: Work) -> bool:
+def is_solvable(system: System, ring: Ring, work: RealWork) -> bool:
     """Whether some real numbers meet the conditions."""
     doubt = None
     for rest in project(system, 0, no_fixed_sign, work):

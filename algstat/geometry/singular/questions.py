@@ -4,27 +4,26 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 from itertools import islice
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from ...answers import Answer, Evidence, Undecided
-from ...budget import DEFAULT_SECONDS, Budget
-from ...errors import ModelError
+from ...budget import Budget
 from ...exact.numbers import Number, Rational
 from ...models.base import Model
 from ...models.spaces import Point
 from .conditions import Condition
-from .cones import AlgebraicCone, Cone, directions_of
+from .cones import Cone, directions_of
 from .dimensions import model_dimension
 from .directions import Directions
 from .estimates import one_sided_estimate
-from .germs import FEW_HIDDEN, Germ, germs
+from .germs import FEW_HIDDEN, RealGerm, germs
 from .orders import Bounds, order_between
 from .overlaps import find_overlap
 from .plane import flattened
 from .projection import is_solvable
 from .reading import hidden_count
 from .smoothness import smoothness
-from .solver import STOPS, Work
+from .solver import STOPS, RealWork
 
 Result = TypeVar("Result")
 Order = int | Fraction | float
@@ -49,7 +48,7 @@ def _plain(order: Number) -> Order:
     return int(order.p) if order.q == 1 else Fraction(int(order.p), int(order.q))
 
 
-def _require_point(*found: Germ) -> None:
+def _require_point(*found: RealGerm) -> None:
     for germ in found:
         # A model with parameters was shown to hold the point itself.
         if not germ.has_hidden:
@@ -60,7 +59,7 @@ def one_sided_order(
     a: Model, b: Model, point: Point, budget: Budget, seed: int
 ) -> tuple[Order | Undecided, Evidence | None]:
     """The order of the distance from a to b near a point of both; infinite where a lies in the closure of b."""
-    work, bounds = Work(budget, seed), Bounds()
+    work, bounds = RealWork(budget, seed), Bounds()
     reason = "the bounds from the moves and from the arcs do not meet within the budget"
     try:
         with work.attempt(budget.remaining * (1 - ESTIMATE_SHARE)):
@@ -76,7 +75,7 @@ def one_sided_order(
     return Undecided(reason, _plain(bounds.lower), upper, estimate if isinstance(estimate, float) else None), None
 
 
-def _tighten(a: Model, b: Model, point: Point, bounds: Bounds, work: Work) -> Evidence | None:
+def _tighten(a: Model, b: Model, point: Point, bounds: Bounds, work: RealWork) -> Evidence | None:
     if hidden_count(a) + hidden_count(b) > FEW_HIDDEN or a.lifted_cone(point) or b.lifted_cone(point):
         with work.attempt(work.budget.remaining / 4):
             if _has_own_direction(*directions_of([a, b], point, work)):
@@ -105,7 +104,7 @@ def _has_own_direction(source: Directions, target: Directions) -> bool:
     return False
 
 
-def _with_cones(models: list[Model], point: Point, work: Work) -> tuple[list[Germ], list[Directions]]:
+def _with_cones(models: list[Model], point: Point, work: RealWork) -> tuple[list[RealGerm], list[Directions]]:
     """The germs of some models and their cones, all in one view."""
     lifted = [model.lifted_cone(point) for model in models]
     found = germs([*models, *filter(None, lifted)], point, work)
@@ -123,7 +122,7 @@ def overlap(a: Model, b: Model, point: Point, budget: Budget, seed: int) -> Answ
     def question() -> Answer:
         inside = (model for model in a.common_submodels(b) if a.includes(model) and b.includes(model))
         shared = [model for model in islice(inside, 2) if isinstance(held := model.contains(point), Answer) and held]
-        found, cones = _with_cones([a, b, *shared], point, Work(budget, seed))
+        found, cones = _with_cones([a, b, *shared], point, RealWork(budget, seed))
         answer = find_overlap(found[0], found[1], cones[0], cones[1], cones[2:])
         witness = answer.witness and {symbol: value for symbol, value in answer.witness.items() if value != 0}
         return Answer(answer.holds, answer.evidence, witness)
@@ -143,7 +142,7 @@ def is_smooth(model: Model, point: Point, budget: Budget, seed: int) -> Answer |
     """Whether the model is a smooth manifold without boundary near a point."""
 
     def question() -> Answer:
-        found, cones = _with_cones([model], point, Work(budget, seed))
+        found, cones = _with_cones([model], point, RealWork(budget, seed))
         return smoothness(found[0], cones[0])
 
     return _settled(question)
@@ -151,14 +150,14 @@ def is_smooth(model: Model, point: Point, budget: Budget, seed: int) -> Answer |
 
 def dimension(model: Model, budget: Budget, seed: int) -> int | Undecided:
     """The real dimension of the largest component; -1 for the empty set."""
-    return _settled(lambda: model_dimension(model, Work(budget, seed)))
+    return _settled(lambda: model_dimension(model, RealWork(budget, seed)))
 
 
 def image_contains(model: Model, point: Point, budget: Budget) -> Answer | Undecided:
     """Whether the model's chart has admissible real parameters that give an exact point."""
 
     def question() -> Answer:
-        work = Work(budget)
+        work = RealWork(budget)
         (germ,) = germs([model], point, work)
         visible = range(germ.view.size)
         systems = (tuple(Condition(p.without(visible), signs) for p, signs in system) for system in germ.systems)
@@ -166,23 +165,3 @@ def image_contains(model: Model, point: Point, budget: Budget) -> Answer | Undec
         return Answer(holds, Evidence(f"{'some' if holds else 'no'} admissible real parameters give the point"))
 
     return _settled(question)
-
-
-def algebraic_cone(
-    model: Model, at: Any = None, *, seed: int = 0, budget: float = DEFAULT_SECONDS
-) -> AlgebraicCone | Undecided:
-    """The cone of the lowest forms of the model's equations, which computer algebra systems call the tangent cone.
-
-    >>> import sympy
-    >>> from algstat import semialgebraic
-    >>> x, y = sympy.symbols("x y")
-    >>> cusp = semialgebraic([y**2 - x**3], [x, y])
-    >>> cusp.algebraic_cone().equations, [-1, 0] in cusp.algebraic_cone(), [-1, 0] in cusp.tangent_cone()
-    ([y**2], True, False)
-    """
-    from ..membership import locate
-
-    if not isinstance(model, Model):
-        raise ModelError(f"Expected a model, not {model!r:.80}.")
-    point, doubt = locate(at, model, seed=seed)
-    return doubt if isinstance(doubt, Undecided) else AlgebraicCone(model, point, Budget(budget).seconds, seed)

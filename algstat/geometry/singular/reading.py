@@ -1,25 +1,26 @@
 """A model's conditions as polynomials, and a frame of coordinates centred at a point."""
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import product
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, product
 from math import prod
 from typing import Any
 
 import sympy
 
 from ...errors import LimitError
+from ...exact.fractions import PolynomialFraction
 from ...exact.linear import Vector, transposed
 from ...exact.number_fields import RATIONALS, RealField, as_sympy, sign
 from ...exact.numbers import NoSquareRoot, Number, to_sympy
 from ...exact.polynomials import PolynomialRing, RationalFunction
-from ...exact.real_polynomials import Polynomial, Ratio, Ring
+from ...exact.real_polynomials import Polynomial, Ring
 from ...models.base import Model
 from ...models.charts import LiftedCone
 from ...models.combined import Intersection, Union
 from ...models.spaces import Point, State
 from .conditions import NOT_NEGATIVE, NOT_ZERO, POSITIVE, ZERO, Condition, System, factored
 from .coordinates import axes, inverse
-from .solver import Work
+from .solver import RealWork
 
 MAX_COORDINATES = 250
 LONG_TERMS = 200
@@ -39,19 +40,32 @@ def hidden_count(model: Model | LiftedCone) -> int:
     return 0 if model.is_implicit or model.chart is None else len(model.chart.parameters)
 
 
-def _stated(equations: Iterable[Any], slacks: Iterable[tuple[Any, bool]], ring: Ring, work: Work) -> list[Condition]:
-    found = []
-    for value in equations:
-        found.append(Condition(Ratio.of(value, ring).numerator, ZERO))
-        work.spend(1e-3 + 3e-5 * len(found[-1].polynomial))
-    for value, strict in slacks:
-        ratio = Ratio.of(value, ring)
-        work.spend(1e-3 + 3e-5 * len(ratio.numerator))
-        found.append(Condition(ratio.numerator * ratio.denominator, POSITIVE if strict else NOT_NEGATIVE))
-    return found
+def unknowns(variables: Iterable[Polynomial]) -> list[PolynomialFraction]:
+    """Variables of a ring over the rationals, as numbers that a model can take."""
+    return [as_fraction(variable.raw, variable.ring) for variable in variables]
 
 
-def systems_of(model: Model, state: State, ring: Ring, hidden: int | None, work: Work) -> list[System]:
+def as_fraction(value: Number, ring: Ring) -> PolynomialFraction:
+    return value if isinstance(value, PolynomialFraction) else PolynomialFraction(ring(0).raw + value, ring(1).raw)
+
+
+def _parts(value: Number, ring: Ring) -> tuple[Polynomial, Polynomial]:
+    """The numerator and the denominator."""
+    fraction = as_fraction(value, ring)
+    return Polynomial(ring, fraction.numerator), Polynomial(ring, fraction.denominator)
+
+
+def _stated(
+    equations: Iterable[Number], slacks: Iterable[tuple[Number, bool]], ring: Ring, work: RealWork
+) -> Iterator[Condition]:
+    zeros = ((value, ZERO) for value in equations)
+    for value, signs in chain(zeros, ((value, POSITIVE if strict else NOT_NEGATIVE) for value, strict in slacks)):
+        numerator, denominator = _parts(value, ring)
+        work.spend(1e-3 + 3e-5 * len(numerator))
+        yield Condition(numerator if signs == ZERO else numerator * denominator, signs)
+
+
+def systems_of(model: Model, state: State, ring: Ring, hidden: int | None, work: RealWork) -> list[System]:
     """Alternative conditions for a state of ratios to lie in the model, with parameters from the variable `hidden`.
 
     With no place for parameters, they are the conditions that the model states, which may hold on a larger set.
@@ -68,17 +82,17 @@ def systems_of(model: Model, state: State, ring: Ring, hidden: int | None, work:
         return [tuple(_stated(model.equations(state), model.slacks(state), ring, work))]
     if model.chart is None:
         raise LimitError("the model has neither a chart nor equations that define it")
-    parameters = [Ratio(variable) for variable in ring.variables[hidden : hidden + hidden_count(model)]]
-    images = [Ratio.of(value, ring) for value in model.space.array(model.chart(parameters)).flat]
+    parameters = unknowns(ring.variables[hidden : hidden + hidden_count(model)])
+    images = [as_fraction(value, ring) for value in model.space.array(model.chart(parameters)).flat]
     gaps = [image - value for image, value in zip(images, model.space.array(state).flat, strict=True)]
-    if any(gap and not gap.support for gap in gaps):
+    if any(gap and gap.numerator.is_constant() and gap.denominator.is_constant() for gap in gaps):
         # The chart gives correlations, and the state has other variances.
         raise NoSquareRoot
-    defined = (Condition(image.denominator, NOT_ZERO) for image in images)
+    defined = (Condition(_parts(image, ring)[1], NOT_ZERO) for image in images)
     return [tuple(dict.fromkeys([*_stated(gaps, model.chart.slacks(parameters), ring, work), *defined]))]
 
 
-class Frame:
+class Centring:
     """Coordinates u that vanish at a point, and in which a direction has its coordinates times `units`.
 
     They are linear in the space's parameters. Correlations are taken at the point's own variances, unless `plain`.
@@ -116,11 +130,11 @@ class Frame:
         rows = transposed((k, {i: self.field(value) for i, value in c.items()}) for k, c in enumerate(columns))
         return inverse([rows[index] for index in range(self.size)])
 
-    def systems(self, model: Model | LiftedCone, hidden: int, first: int | None, work: Work) -> list[System]:
+    def systems(self, model: Model | LiftedCone, hidden: int, first: int | None, work: RealWork) -> list[System]:
         """`systems_of` the model in u and `hidden` more variables, of which its own start at `first`."""
         require_few(hidden)
         rational = Ring(self.size + hidden)
-        variables = list(map(Ratio, rational.variables))
+        variables = unknowns(rational.variables)
         if isinstance(model, LiftedCone):
             if first is None:
                 return []
@@ -128,7 +142,7 @@ class Frame:
             slacks = ((slack, False) for slack in model.slacks(own))
             return [tuple(_stated(model.equations(variables[: self.size], own), slacks, rational, work))]
         state = self.state(variables[: self.size])
-        state = self.space.mapped(state, lambda value: Ratio.of(value, rational))
+        state = self.space.mapped(state, lambda value: as_fraction(value, rational))
         found = systems_of(model, state, rational, None if first is None else self.size + first, work)
         if self.field.degree > 1:
             # Factors are found before the irrational numbers enter.
@@ -152,9 +166,9 @@ class Frame:
     def vanishing(self, polynomials: Iterable[sympy.Expr]) -> System:
         """Equations in the space's polynomial coordinates, as equations in u, for a `plain` frame."""
         ring, symbols = Ring(self.size), self.space.polynomial_coordinates
-        values = self.space.values(self.state(list(map(Ratio, ring.variables))))
+        values = self.space.values(self.state(unknowns(ring.variables)))
         functions = (RationalFunction.of(polynomial, PolynomialRing(symbols)) for polynomial in polynomials)
-        return self._centred(tuple(Condition(Ratio.of(f(values), ring).numerator, ZERO) for f in functions), self.size)
+        return self._centred(tuple(Condition(_parts(f(values), ring)[0], ZERO) for f in functions), self.size)
 
     def _sign_at_centre(self, polynomial: Polynomial) -> int:
         if max(polynomial.support, default=0) >= self.size:

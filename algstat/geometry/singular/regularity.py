@@ -4,12 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ...exact.number_fields import sign
 from ...exact.numbers import Rational
-from ...exact.real_polynomials import Ideal, Polynomial, Ring
-from .arcs import Arc, find_arc, search
+from ...exact.real_ideals import Ideal
+from ...exact.real_polynomials import Polynomial, Ring
+from .arcs import Arc
 from .conditions import NOT_ZERO, POSITIVE, ZERO, Condition, System, conjunction
 from .coordinates import Span, essential_forms
 from .pieces import Piece, maximal
-from .solver import Work, all_of, any_of, formula, negated, total
+from .search import find_arc, search
+from .solver import RealWork, all_of, any_of, formula, negated, total
 from .tropical import Tropical
 
 
@@ -23,7 +25,7 @@ def lowest_forms(system: System) -> System:
     return tuple(Condition(polynomial.initial(), signs | ZERO) for polynomial, signs in system)
 
 
-def initial_forms(equations: Sequence[Polynomial], ring: Ring, work: Work) -> list[Polynomial]:
+def initial_forms(equations: Sequence[Polynomial], ring: Ring, work: RealWork) -> list[Polynomial]:
     """Generators of the ideal of lowest forms of an ideal's elements (Lazard's method)."""
     if len(equations) <= 1:
         return [equation.initial() for equation in equations]
@@ -65,7 +67,7 @@ def is_corner(piece: Piece) -> bool:
     return not piece.has_hidden and len(Span(gradients)) == len(gradients)
 
 
-def is_regular(piece: Piece, work: Work) -> bool:
+def is_regular(piece: Piece, work: RealWork) -> bool:
     """Whether the lowest forms are proved transversal at every direction that satisfies them.
 
     The cone is then the set of those directions, and the distance to the piece is read from the conditions' values.
@@ -79,7 +81,7 @@ def is_regular(piece: Piece, work: Work) -> bool:
     return bool(work.known["regular", piece])
 
 
-def has_plain_cone(piece: Piece, work: Work) -> bool:
+def has_plain_cone(piece: Piece, work: RealWork) -> bool:
     """Whether the cone is proved to be that of the lowest forms, whose transversal directions are then dense."""
     if ("plain", piece) not in work.known:
         work.known["plain", piece] = is_regular(piece, work)
@@ -92,7 +94,7 @@ def has_plain_cone(piece: Piece, work: Work) -> bool:
     return bool(work.known["plain", piece])
 
 
-def touches(piece: Piece, work: Work) -> bool:
+def touches(piece: Piece, work: RealWork) -> bool:
     """Whether the origin is in the closure of the piece, or `Unsettled`."""
     if piece.is_closed or is_corner(piece):
         return True
@@ -101,12 +103,12 @@ def touches(piece: Piece, work: Work) -> bool:
     return bool(work.known["touches", piece])
 
 
-def realised(pieces: Sequence[Piece], work: Work) -> list[Piece]:
+def realised(pieces: Sequence[Piece], work: RealWork) -> list[Piece]:
     """The same real set, without pieces that are shown empty, and with the equations that are shown to hold."""
     return maximal(part for piece in pieces for part in _realised(piece, work))
 
 
-def _realised(piece: Piece, work: Work) -> Iterator[Piece]:
+def _realised(piece: Piece, work: RealWork) -> Iterator[Piece]:
     if piece.has_hidden or is_corner(piece):
         yield piece
         return
@@ -122,7 +124,7 @@ def _realised(piece: Piece, work: Work) -> Iterator[Piece]:
         yield from _realised(part, work)
 
 
-def _touching_zeros(piece: Piece, work: Work) -> list[Polynomial]:
+def _touching_zeros(piece: Piece, work: RealWork) -> list[Polynomial]:
     """The derivatives of an equation that does not change sign near the origin: they vanish where it does."""
     ring, everywhere = piece.ring, Piece(piece.ring, piece.visible, ())
     for equation in (equation for equation in piece.equations if equation.order % 2 == 0):
@@ -136,7 +138,7 @@ def _touching_zeros(piece: Piece, work: Work) -> list[Polynomial]:
     return []
 
 
-def _forced_zeros(piece: Piece, work: Work) -> list[Polynomial]:
+def _forced_zeros(piece: Piece, work: RealWork) -> list[Polynomial]:
     """A variable, weak inequality or derivative that vanishes on all real points of the piece, but not by algebra."""
     suspects = [
         *piece.variables,

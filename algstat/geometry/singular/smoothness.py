@@ -5,16 +5,16 @@ import math
 from ...answers import Answer, Evidence
 from ...exact.number_fields import as_sympy
 from ...exact.numbers import Rational
-from .arcs import search
 from .conditions import ZERO, Condition, System, conjunction
 from .directions import Directions
-from .germs import Germ
+from .germs import RealGerm
 from .orders import Bounds, is_tangent, order_between
 from .outlines import union
 from .pieces import Piece, decompose
 from .plane import cells, flattened
 from .regularity import is_corner
-from .solver import Unsettled, Work, negated
+from .search import search
+from .solver import RealWork, Unsettled, negated
 from .tropical import Tropical
 
 RANDOM_DIRECTIONS = 4
@@ -51,7 +51,7 @@ def linearity(cone: Directions) -> Answer:
     raise Unsettled("no direction of the span was found outside the cone, but not all were shown to be inside")
 
 
-def _in_plane(systems: list[System], work: Work) -> Answer:
+def _in_plane(systems: list[System], work: RealWork) -> Answer:
     sides = cells(systems, work)
     inside = [[cell for cell in side if cell.lies_in(systems)] for side in sides]
     if inside == sides or not any(inside):
@@ -70,7 +70,7 @@ def _in_plane(systems: list[System], work: Work) -> Answer:
     return _answer(True, "the set has one real branch, whose exponents are whole numbers")
 
 
-def _leaves(piece: Piece, others: list[Piece], work: Work) -> bool:
+def _leaves(piece: Piece, others: list[Piece], work: RealWork) -> bool:
     """Whether a piece has points, as near the origin as one likes, that are in none of the others."""
     parts = [piece]
     for other in others:
@@ -83,7 +83,7 @@ def _leaves(piece: Piece, others: list[Piece], work: Work) -> bool:
     return False
 
 
-def smoothness(germ: Germ, cone: Directions) -> Answer:
+def smoothness(germ: RealGerm, cone: Directions) -> Answer:
     work = germ.work
     if germ.has_hidden:
         with work.attempt(work.budget.remaining / 3):
@@ -117,7 +117,7 @@ def smoothness(germ: Germ, cone: Directions) -> Answer:
     if field is cone.ring.field:
         tangent = tuple(Condition(cone.ring.linear(normal), ZERO) for normal in span.kernel(cone.size))
         bounds = Bounds()
-        order_between(germ, Germ(germ.view, [tangent], work), bounds, work)
+        order_between(germ, RealGerm(germ.view, [tangent], work), bounds, work)
         if bounds.is_exact and bounds.upper is not math.inf and Rational(bounds.upper).q != 1:
             return _answer(False, f"the set leaves its tangent space at the fractional order {bounds.upper}")
     raise Unsettled("the tangent cone is a linear space, but the set is not shown to be one smooth sheet")

@@ -113,7 +113,7 @@ def _value(tree: Any, names: dict[str, Any]) -> Any:
     return first
 
 
-class Work:
+class RealWork:
     """A budget, a stream of random numbers, and the way to z3."""
 
     def __init__(self, budget: Budget, seed: int = 0) -> None:
@@ -204,3 +204,6 @@ class Work:
             with suppress(Unsettled):
                 return self._reply("real", text, share / 12, seed)
         return self._reply("real", text, share)
+
+
+Work = RealWork

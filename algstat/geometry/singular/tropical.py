@@ -18,7 +18,7 @@ from ...exact.real_polynomials import Exponents, Polynomial, Ring
 from .conditions import Signs
 from .leading import LeadingSystem
 from .pieces import Piece, sign_near_origin
-from .solver import Work, all_of, any_of, negated, total
+from .solver import RealWork, all_of, any_of, negated, total
 
 SIMPLE_DENOMINATOR = 6
 # The work that z3 may spend on the leading coefficients of one class.
@@ -62,7 +62,7 @@ class ArcClass:
 class Tropical:
     """The linear problem of a piece. Its *functions* are the variables, and then irreducible polynomials in them."""
 
-    def __init__(self, piece: Piece, work: Work) -> None:
+    def __init__(self, piece: Piece, work: RealWork) -> None:
         self.piece = piece
         self.work = work
         self.functions: list[Polynomial] = []
@@ -144,7 +144,7 @@ class Tropical:
         """The place of a monic irreducible polynomial among the functions."""
         if function not in self._indices:
             index = self._declare(function)
-            terms = [(-value, {i: e for i, e in enumerate(powers) if e}) for powers, value in function.terms.items()]
+            terms = [(-value, powers) for powers, value in function.sparse_terms]
             self.definitions[index] = len(self.identities)
             self._add_identity([(Rational(1), {index: 1}), *terms], [0, *self._undominated(list(function.terms))])
             if self.piece.ideal is not None and function in self.piece.ideal:

@@ -26,6 +26,9 @@ class Chart(ABC):
     so the model is irreducible. The map need not be one-to-one. A Gaussian image counts up to rescaling the variables.
     """
 
+    # Whether all parameters whose image lies in the space are admissible, so that the slacks add nothing there.
+    is_range_implied = False
+
     @property
     @abstractmethod
     def parameters(self) -> Sequence[str]:

@@ -7,7 +7,7 @@ from typing import Any
 from ..errors import LimitError, ModelError
 from ..graphs import Graph, Independence, Independences, as_graph
 from ..graphs.ancestral import arrowhead_at_line
-from ..graphs.names import listed
+from ..graphs.names import written_list
 from ..notation.names import is_integer
 from .base import Model
 from .chain import NAMES
@@ -79,7 +79,9 @@ def discrete(
         return _described(DiscreteAncestralModel(space, found[0]), structure, found[1])
     if hidden and markov is None:
         if missing := graph.latent - hidden.keys():
-            raise ModelError(f"levels names some latent nodes but not {listed(missing)}. Name all of them or none.")
+            raise ModelError(
+                f"levels names some latent nodes but not {written_list(missing)}. Name all of them or none."
+            )
         counts = space.levels | {name: _level_count(name, count) for name, count in hidden.items()}
         return _described(LatentClassModel(space, graph, counts), structure)
     return _described(
@@ -107,7 +109,9 @@ def _read(structure: Any, variables: Any, markov: str | None) -> tuple[Graph | I
     graph.topological_order()
     names, ordered = variable_order(graph.observed, variables)
     if hidden := (graph.latent | graph.selection).intersection(names):
-        raise ModelError(f"variables lists the observed variables, but {listed(hidden)} is latent or selected on.")
+        raise ModelError(
+            f"variables lists the observed variables, but {written_list(hidden)} is latent or selected on."
+        )
     return graph, names, ordered
 
 
@@ -122,9 +126,9 @@ def variable_order(observed: Iterable[str], variables: Any) -> tuple[tuple[str, 
             raise ModelError(f"variables is a list of names, in order, not {variables!r}.")
         given, ordered = tuple(map(str, variables)), True
         if len(set(given)) < len(given):
-            raise ModelError(f"variables repeats {listed(name for name in given if given.count(name) > 1)}.")
+            raise ModelError(f"variables repeats {written_list(name for name in given if given.count(name) > 1)}.")
         if missing := set(names).difference(given):
-            raise ModelError(f"variables must list every observed variable, but lacks {listed(missing)}.")
+            raise ModelError(f"variables must list every observed variable, but lacks {written_list(missing)}.")
         names = Graph.from_edges((), nodes=given).nodes
     if not names:
         raise ModelError("A model needs at least one observed variable.")
@@ -143,12 +147,12 @@ def table_space(names: tuple[str, ...], levels: Any, ordered: bool, graph: Graph
     counts: dict[str, Any] = {name: (graph.levels if graph else {}).get(name, 2) for name in names}
     if isinstance(levels, Mapping):
         if unknown := set(map(str, levels)).difference(names):
-            raise ModelError(f"levels names variables that the model lacks: {listed(unknown)}.")
+            raise ModelError(f"levels names variables that the model lacks: {written_list(unknown)}.")
         counts |= {str(name): count for name, count in levels.items()}
     elif isinstance(levels, Iterable):
         levels = list(levels)
         if len(levels) != len(names):
-            raise ModelError(f"levels has {len(levels)} entries for the variables {listed(names)}.")
+            raise ModelError(f"levels has {len(levels)} entries for the variables {written_list(names)}.")
         if not ordered and len(set(map(str, levels))) > 1:
             raise ModelError("The order of a list of levels is in doubt. Give variables=[...], or a mapping.")
         counts = dict(zip(names, levels, strict=True))

@@ -12,7 +12,7 @@ from ..errors import LimitError
 from ..exact.numbers import Number
 from ..exact.polynomials import MAX_TERMS, PolynomialRing, expanded_determinant
 from ..graphs import Independence
-from ..graphs.names import listed
+from ..graphs.names import written_list
 from ..notation.formulas import partial_correlation
 from ..notation.fragments import Math
 from ..notation.latex import math_name
@@ -93,7 +93,7 @@ def minor(rows: Sequence[str], columns: Sequence[str]) -> sympy.Expr:
     """An expanded minor of the correlation matrix."""
     if len(rows) > MAX_MINOR:
         raise LimitError(
-            f"The determinant on {listed(rows)} is too large to expand: its size is {len(rows)}, and the limit is "
+            f"The determinant on {written_list(rows)} is too large to expand: its size is {len(rows)}, and the limit is "
             f"{MAX_MINOR}. A constraint's `.compact` form is the determinant; comparisons need neither."
         )
     return expanded_determinant(_submatrix(rows, columns))

@@ -28,7 +28,8 @@ class PolynomialFraction:
         """A polynomial at values that are all polynomials, in one step of flint's; None if they are not."""
         if not all(isinstance(value, PolynomialFraction) and value.denominator.is_constant() for value in values):
             return None
-        dense = {tuple(powers.get(index, 0) for index in range(len(values))): value for powers, value in terms}
+        indices, zeros = range(len(values)), [0] * len(values)
+        dense = {tuple(map(powers.get, indices, zeros)): value for powers, value in terms}
         one = values[0].denominator ** 0
         images = [value.numerator / value.denominator for value in values]
         return PolynomialFraction(checked_composition(Ring(len(values)).from_terms(dense).raw, [*images, one]), one)

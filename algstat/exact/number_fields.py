@@ -1,7 +1,7 @@
 """Real number fields, with exact signs and real roots. A rational element is always a plain `Rational`."""
 
 from collections.abc import Iterator, Sequence
-from functools import cmp_to_key
+from functools import cached_property, cmp_to_key
 from itertools import count
 from typing import Any
 
@@ -168,14 +168,14 @@ class RealField:
                     found.append((field, value))
         return found
 
+    @cached_property
     def interval(self) -> tuple[Number, Number]:
         """Rationals between which the generator is the only root of its polynomial."""
-        for bits in count(1):
-            mantissa, exponent = self.ball(64 * bits).mid().man_exp()
-            low = Rational((mantissa * Rational(2) ** (int(exponent) + bits)).floor() - 1, 2**bits)
+        roots = [RealField(self.modulus, index).generator for index in range(len(_real_balls(self.modulus)))]
+        for bits in (2**step for step in count()):
+            low = Rational((approximation(self.generator, 64 * bits) * 2**bits).floor() - 1, 2**bits)
             high = low + Rational(3, 2**bits)
-            others = (RealField(self.modulus, i).generator for i in range(len(_real_balls(self.modulus))))
-            if [i for i, root in enumerate(others) if sign(root - low) > 0 > sign(root - high)] == [self.index]:
+            if [i for i, root in enumerate(roots) if sign(root - low) > 0 > sign(root - high)] == [self.index]:
                 break
         return low, high
 

@@ -264,9 +264,10 @@ def checked_composition(raw: Any, images: Sequence[Any]) -> Any:
 
 def _most_terms(raw: Any, images: Sequence[Any]) -> int:
     """A bound on the terms of a composition: by its degree or, if that is too high, by expanding each term."""
-    used = [image.degrees() for image, degree in zip(images, raw.degrees(), strict=True) if degree > 0 and image]
-    size = sum(map(any, zip(*used, strict=True)))
-    if (dense := comb(size + int(raw.total_degree() * max(map(sum, used))), size)) <= MAX_COMPOSED_TERMS:
+    used = [image for image, degree in zip(images, raw.degrees(), strict=True) if degree > 0 and image]
+    size = sum(map(any, zip(*(image.degrees() for image in used), strict=True)))
+    degree = int(raw.total_degree() * max(image.total_degree() for image in used))
+    if (dense := comb(size + degree, size)) <= MAX_COMPOSED_TERMS:
         return dense
     lengths = [len(image) for image in images]
     return sum(

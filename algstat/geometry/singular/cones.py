@@ -20,7 +20,7 @@ from .outlines import union
 from .pieces import decompose
 from .regularity import realised
 from .smoothness import linearity
-from .solver import STOPS, RealWork, Unsettled, negated
+from .solver import RealWork, Unsettled, negated, settled
 
 if TYPE_CHECKING:
     from ..tangents import TangentSpace
@@ -72,11 +72,9 @@ class Cone(Displayed):
         return RealWork(Budget(self._seconds), self._seed)
 
     def _ask(self, question: Callable[[], Result]) -> Result | Undecided:
-        self._work.restart(self._seconds)
-        try:
-            return question()
-        except STOPS as error:
-            return Undecided(str(error))
+        self._work.restart(budget := Budget(self._seconds))
+        with budget.shown():
+            return settled(question)
 
     def _whole(self) -> Directions:
         return directions_of([self.model], self.point, self._work)[0]

@@ -20,7 +20,7 @@ from ...notation.fragments import Fragment, Heading, Paragraph, Table
 from ..work import check_options
 from .germs import germs
 from .sampling import Sampler
-from .solver import STOPS, RealWork, Unsettled
+from .solver import RealWork, Unsettled, settled
 
 RADII = (1e-3, 1e-6, 1e-9, 1e-12)
 MAX_RADIUS = 0.1
@@ -118,7 +118,6 @@ def estimate_order(
     if isinstance(doubt, Undecided):
         return doubt
     work = RealWork(Budget(budget), seed)
-    try:
-        return OrderEstimate(one_sided_estimate(a, b, point, work, radii), one_sided_estimate(b, a, point, work, radii))
-    except STOPS as error:
-        return Undecided(str(error))
+    with work.budget.shown():
+        sides = (one_sided_estimate(*pair, point, work, radii) for pair in ((a, b), (b, a)))
+        return settled(lambda: OrderEstimate(*sides))

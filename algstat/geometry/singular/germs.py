@@ -149,15 +149,21 @@ class RealGerm:
     @cached_property
     def rim(self) -> list[Piece]:
         """Pieces in the closure of an image, where one parameter reaches the end of its range: Heywood cases."""
-        found, size = [], self.view.size
+        found: list[Piece] = []
         for piece in self.pieces if self.is_image else ():
-            is_open = not any(signs > ZERO for _, signs in piece.conditions)
-            for bound in piece.conditions if is_open else ():
-                if 0 not in bound.signs and bound.polynomial.degree == 1 and min(bound.polynomial.support) >= size:
-                    system = tuple(Condition(c.polynomial, ZERO) if c == bound else c for c in piece.system)
-                    with self.work.attempt(0.1):
-                        found += [part for part in self._decomposed([system]) if not part.has_hidden]
+            for end in self._ends(piece):
+                system = tuple(Condition(p, ZERO if p == end else signs) for p, signs in piece.system)
+                with self.work.attempt(0.1):
+                    found += [part for part in self._decomposed([system]) if not part.has_hidden]
         return maximal(found)
+
+    def _ends(self, piece: Piece) -> list[Polynomial]:
+        """The linear bounds on an open set of parameters at which the chart is still defined, and so continuous."""
+        if any(signs > ZERO for _, signs in piece.conditions):
+            return []
+        denominators = [polynomial for system in self.systems for polynomial, signs in system if signs == NOT_ZERO]
+        bounds = (p for p, signs in piece.conditions if 0 not in signs and min(p.support) >= self.view.size)
+        return [bound for bound in bounds if bound.degree == 1 and all(each % bound for each in denominators)]
 
     @cached_property
     def outer(self) -> list[Piece]:

@@ -1,15 +1,16 @@
 """The questions that the rest of geometry asks about singular points. Each ends in a proof or in `Undecided`."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
+from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
-from typing import TypeVar
 
 from ...answers import Answer, Evidence, Undecided
-from ...budget import Budget
+from ...budget import Budget, OutOfBudget
 from ...exact.numbers import Number, Rational
 from ...models.base import Model
+from ...models.combined import Combination
 from ...models.spaces import Point
 from .conditions import Condition
 from .cones import Cone, directions_of
@@ -23,22 +24,14 @@ from .plane import flattened
 from .projection import is_solvable
 from .reading import hidden_count
 from .smoothness import smoothness
-from .solver import STOPS, RealWork
+from .solver import RealWork, Unsettled, settled
 
-Result = TypeVar("Result")
 Order = int | Fraction | float
 
 # The share of the budget that is kept for the numerical estimate.
 ESTIMATE_SHARE = 0.15
 # How many directions of a model with parameters are tried for order 1, before the general method.
 GENERIC_DIRECTIONS = 3
-
-
-def _settled(question: Callable[[], Result]) -> Result | Undecided:
-    try:
-        return question()
-    except STOPS as error:
-        return Undecided(str(error))
 
 
 def _plain(order: Number) -> Order:
@@ -48,11 +41,16 @@ def _plain(order: Number) -> Order:
     return int(order.p) if order.q == 1 else Fraction(int(order.p), int(order.q))
 
 
-def _require_point(*found: RealGerm) -> None:
-    for germ in found:
-        # A model with parameters was shown to hold the point itself.
-        if not germ.has_hidden:
+def _require_point(models: Sequence[Model], found: Sequence[RealGerm], point: Point) -> None:
+    """Refuse a point that meets the weak forms of some strict inequalities, but is no limit of the model."""
+    for model, germ in zip(models, found, strict=True):
+        # Parameters that give the point were found already, but not for all parts of a combination at once.
+        if not germ.has_hidden or (isinstance(model, Combination) and not _surely_holds(model, point)):
             germ.require_point()
+
+
+def _surely_holds(model: Model, point: Point) -> bool:
+    return isinstance(answer := model.contains(point), Answer) and answer.holds
 
 
 def one_sided_order(
@@ -60,22 +58,17 @@ def one_sided_order(
 ) -> tuple[Order | Undecided, Evidence | None]:
     """The order of the distance from a to b near a point of both; infinite where a lies in the closure of b."""
     work, bounds = RealWork(budget, seed), Bounds()
-    reason = "the bounds from the moves and from the arcs do not meet within the budget"
-    try:
-        with work.attempt(budget.remaining * (1 - ESTIMATE_SHARE)):
-            try:
-                if (evidence := _tighten(a, b, point, bounds, work)) is not None:
-                    return _plain(bounds.upper), evidence
-            except STOPS as error:
-                reason = str(error)
-    except STOPS:
-        pass
-    estimate = _settled(lambda: one_sided_estimate(a, b, point, work).exponent)
+    found: Evidence | Undecided = Undecided("the budget ran out; pass a larger budget=")
+    with suppress(OutOfBudget), work.attempt(budget.remaining * (1 - ESTIMATE_SHARE)):
+        found = settled(lambda: _tighten(a, b, point, bounds, work))
+    if isinstance(found, Evidence):
+        return _plain(bounds.upper), found
+    estimate = settled(lambda: one_sided_estimate(a, b, point, work).exponent)
     upper = None if bounds.upper is math.inf else _plain(bounds.upper)
-    return Undecided(reason, _plain(bounds.lower), upper, estimate if isinstance(estimate, float) else None), None
+    return Undecided(found.reason, _plain(bounds.lower), upper, estimate if isinstance(estimate, float) else None), None
 
 
-def _tighten(a: Model, b: Model, point: Point, bounds: Bounds, work: RealWork) -> Evidence | None:
+def _tighten(a: Model, b: Model, point: Point, bounds: Bounds, work: RealWork) -> Evidence:
     if hidden_count(a) + hidden_count(b) > FEW_HIDDEN or a.lifted_cone(point) or b.lifted_cone(point):
         with work.attempt(work.budget.remaining / 4):
             if _has_own_direction(*directions_of([a, b], point, work)):
@@ -84,7 +77,7 @@ def _tighten(a: Model, b: Model, point: Point, bounds: Bounds, work: RealWork) -
     # The moves follow the target's coordinates, so those are fitted first.
     for share, turn in (0.6, 1), (1, -1):
         target, source = germs([b, a][::turn], point, work)[::turn]
-        _require_point(source, target)
+        _require_point([a, b], [source, target], point)
         with work.attempt(work.budget.remaining * share):
             order_between(source, target, bounds, work)
         if bounds.is_exact and flattened(source.pieces, target.pieces) is not None:
@@ -93,7 +86,7 @@ def _tighten(a: Model, b: Model, point: Point, bounds: Bounds, work: RealWork) -
             return Evidence("every real arc of one model lies in the closure of the other")
         if bounds.is_exact:
             return Evidence("an explicit real arc stays this far away, and from every arc a move is this short")
-    return None
+    raise Unsettled("the bounds from the moves and from the arcs do not meet within the budget")
 
 
 def _has_own_direction(source: Directions, target: Directions) -> bool:
@@ -109,7 +102,7 @@ def _with_cones(models: list[Model], point: Point, work: RealWork) -> tuple[list
     lifted = [model.lifted_cone(point) for model in models]
     found = germs([*models, *filter(None, lifted)], point, work)
     own, theorems = found[: len(models)], iter(found[len(models) :])
-    _require_point(*own)
+    _require_point(models, own, point)
     pairs = zip(own, lifted, strict=True)
     return own, [Directions(next(theorems), cone.evidence) if cone else Directions(germ) for germ, cone in pairs]
 
@@ -121,20 +114,20 @@ def overlap(a: Model, b: Model, point: Point, budget: Budget, seed: int) -> Answ
 
     def question() -> Answer:
         inside = (model for model in a.common_submodels(b) if a.includes(model) and b.includes(model))
-        shared = [model for model in islice(inside, 2) if isinstance(held := model.contains(point), Answer) and held]
+        shared = [model for model in islice(inside, 2) if _surely_holds(model, point)]
         found, cones = _with_cones([a, b, *shared], point, RealWork(budget, seed))
         answer = find_overlap(found[0], found[1], cones[0], cones[1], cones[2:])
         witness = answer.witness and {symbol: value for symbol, value in answer.witness.items() if value != 0}
         return Answer(answer.holds, answer.evidence, witness)
 
-    return _settled(question)
+    return settled(question)
 
 
 def tangent_cone(model: Model, point: Point, budget: Budget, seed: int) -> Cone:
     """The real tangent cone. Each later question about it may spend as much as the whole budget."""
     cone = Cone(model, point, budget.seconds, seed)
-    if not hidden_count(model):
-        cone._ask(lambda: _require_point(cone._directions.germ))
+    if not hidden_count(model) or isinstance(model, Combination):
+        cone._ask(lambda: _require_point([model], [cone._directions.germ], point))
     return cone
 
 
@@ -145,12 +138,12 @@ def is_smooth(model: Model, point: Point, budget: Budget, seed: int) -> Answer |
         found, cones = _with_cones([model], point, RealWork(budget, seed))
         return smoothness(found[0], cones[0])
 
-    return _settled(question)
+    return settled(question)
 
 
 def dimension(model: Model, budget: Budget, seed: int) -> int | Undecided:
     """The real dimension of the largest component; -1 for the empty set."""
-    return _settled(lambda: model_dimension(model, RealWork(budget, seed)))
+    return settled(lambda: model_dimension(model, RealWork(budget, seed)))
 
 
 def image_contains(model: Model, point: Point, budget: Budget) -> Answer | Undecided:
@@ -164,4 +157,4 @@ def image_contains(model: Model, point: Point, budget: Budget) -> Answer | Undec
         holds = any(is_solvable(system, germ.view.ring, work) for system in systems)
         return Answer(holds, Evidence(f"{'some' if holds else 'no'} admissible real parameters give the point"))
 
-    return _settled(question)
+    return settled(question)

@@ -3,11 +3,12 @@
 import random
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 
+from ...answers import Undecided
 from ...budget import Budget, OutOfBudget
 from ...errors import LimitError
 from ...exact.number_fields import RealField, coefficients, real_root
@@ -15,12 +16,14 @@ from ...exact.numbers import Number, Rational
 from ...exact.real_polynomials import Polynomial, Ring
 from . import z3_process
 
+Result = TypeVar("Result")
+
 # z3's count of its own work in a nominal second.
 STEPS_PER_SECOND = 6_000_000
-# Some of its algebra is not counted, so a clock also stops it, after this many times the work allowed.
-CLOCK_MARGIN = 3
-# A step may take this much longer than it was charged, unnoticed. So ordinary work is counted, and never timed.
-UNCOUNTED_SECONDS = 0.02
+# Work is counted, not timed. But some algebra escapes the count, so a step is also stopped once it has had this many
+# times its allowance of processor time, and this many seconds more.
+CLOCK_MARGIN = 2
+CLOCK_SLACK = 0.1
 # z3 counts its steps in 32 bits.
 MAX_CHECK_SECONDS = 600
 
@@ -113,52 +116,75 @@ def _value(tree: Any, names: dict[str, Any]) -> Any:
     return first
 
 
+def settled(question: Callable[[], Result]) -> Result | Undecided:
+    """The answer to a question, or why it has none."""
+    try:
+        return question()
+    except STOPS as error:
+        return Undecided(str(error))
+    except KeyboardInterrupt:
+        z3_process.stop()
+        raise
+
+
+class _Share(Budget):
+    """A part of a budget. A step that it refuses costs the whole no more than the part had left."""
+
+    def __init__(self, whole: Budget, seconds: float) -> None:
+        super().__init__(max(min(seconds, whole.remaining), 1e-6))
+        self.whole = whole
+
+    def spend(self, seconds: float) -> None:
+        self.whole.spend(min(seconds, self.remaining))
+        super().spend(seconds)
+
+
 class RealWork:
     """A budget, a stream of random numbers, and the way to z3."""
 
     def __init__(self, budget: Budget, seed: int = 0) -> None:
-        self.budget = budget
         self._name = next(_names)
-        self._mark = time.thread_time(), budget.spent
-        self.random = random.Random(seed)
+        self._z3_seconds = 0.0
+        self.random = random.Random(int(seed))
         # Facts that were costly to find, by the question and the piece.
         self.known: dict[Any, Any] = {}
+        self.restart(budget)
+
+    def _clock(self) -> float:
+        return time.thread_time() + self._z3_seconds
+
+    def restart(self, budget: Budget) -> None:
+        """Begin another question, with a budget of its own."""
+        self.budget = budget
+        self._deadline = self._clock() + budget.remaining * CLOCK_MARGIN + CLOCK_SLACK
 
     def spend(self, seconds: float) -> None:
-        """Charge for a step, and for the last one if it took far longer than it was charged."""
-        (clock, spent), now = self._mark, time.thread_time()
-        missed = now - clock - (self.budget.spent - spent) - UNCOUNTED_SECONDS
-        self._mark = now, self.budget.spent
-        self.budget.spend(seconds + max(missed, 0))
-
-    def restart(self, seconds: float) -> None:
-        """Begin another question, with a new budget."""
-        self.budget, self._mark = Budget(seconds), (time.thread_time(), 0.0)
+        """Charge for a step before taking it."""
+        self.budget.spend(seconds if self._clock() < self._deadline else self.budget.remaining + 1e-6)
 
     @contextmanager
     def attempt(self, seconds: float) -> Iterator[None]:
         """Run a block on part of the budget, and go on after it if it stops short."""
         self.spend(1e-5)
-        whole = self.budget
-        self.restart(max(min(seconds, whole.remaining), 1e-6))
+        whole, deadline = self.budget, self._deadline
+        self.restart(_Share(whole, seconds))
+        self._deadline = min(self._deadline, deadline)
         try:
-            yield
-        except STOPS:
-            pass
+            with suppress(*STOPS):
+                yield
         finally:
-            whole.spent += self.budget.spent
-            self.budget, self._mark = whole, (self._mark[0], self._mark[1] + whole.spent - self.budget.spent)
-        self.spend(0)
+            self.budget, self._deadline = whole, deadline
 
     def _reply(self, kind: str, text: str, share: float, seed: int = 0) -> dict[str, Any] | None:
         """z3's model and its other findings, or None if there is none. It may take a share of the budget left."""
         self.spend(1e-3 + len(text) * 1e-7)
         seconds = min(self.budget.remaining * share, MAX_CHECK_SECONDS) + 0.01
-        limits = {"steps": int(seconds * STEPS_PER_SECOND), "seconds": seconds * CLOCK_MARGIN + 0.1}
+        limits = {"steps": int(seconds * STEPS_PER_SECOND), "seconds": seconds * CLOCK_MARGIN + CLOCK_SLACK}
         reply = z3_process.ask(owner=self._name, kind=kind, text=text, seed=seed, **limits)
-        counted = reply["steps"] / STEPS_PER_SECOND if reply else seconds + z3_process.GRACE_SECONDS / CLOCK_MARGIN
-        self.spend(max(counted, reply["seconds"] - UNCOUNTED_SECONDS) if reply else counted)
-        if reply is None or reply["verdict"] == "unknown":
+        self._z3_seconds += reply["seconds"] if reply else limits["seconds"]
+        is_decided = reply is not None and reply["verdict"] != "unknown"
+        self.spend(min(reply["steps"] / STEPS_PER_SECOND, seconds) if reply and is_decided else seconds)
+        if reply is None or not is_decided:
             raise Unsettled("z3 did not decide a system of polynomial conditions within the budget")
         if reply["verdict"] == "unsat":
             return None
@@ -195,7 +221,7 @@ class RealWork:
     def _real_model(self, assertions: Iterable[str], size: int, field: RealField, share: float) -> Any:
         text = "".join(f"(declare-const x{index} Real)" for index in range(size))
         if field.degree > 1:
-            low, high = field.interval()
+            low, high = field.interval
             modulus = total(product([number(c), *["a"] * k]) for k, c in enumerate(field.modulus.coeffs()))
             text += f"(declare-const a Real)(assert (= {modulus} 0.0))(assert (< {number(low)} a {number(high)}))"
         text += "".join(f"(assert {assertion})" for assertion in assertions)
@@ -204,6 +230,3 @@ class RealWork:
             with suppress(Unsettled):
                 return self._reply("real", text, share / 12, seed)
         return self._reply("real", text, share)
-
-
-Work = RealWork

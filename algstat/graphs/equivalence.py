@@ -123,21 +123,27 @@ def equivalence_key(mag: Graph) -> Hashable:
 
     A triple is parametrising if no two of its nodes are separated by a set that holds the third.
     """
-    nodes, index, marks = mag.nodes, mag._index, mag._marks
-    triples = set(map(frozenset, unshielded_colliders(mag)))
-    if "<->" in mag._arrows:
-        ancestors = ancestor_masks(mag)
-        spouses = [mask_of(mag, mag._spouses[node]) for node in nodes]
-        parents = [mask_of(mag, mag._parents[node]) for node in nodes]
-        for u, _, v in (edge for edge in mag.edges if edge.arrow == "<->"):
-            i, j = index[u], index[v]
-            pair, above = 1 << i | 1 << j, ancestors[i] | ancestors[j]
-            third = district = flood(pair, spouses, above)
-            for k in bits(district):
-                third |= parents[k]
-            for k in bits(flood(pair, spouses, -1) & ~above):
-                if not ancestors[k] & pair and flood(pair, spouses, above | ancestors[k], 1 << k) >> k & 1:
-                    third |= 1 << k
-            others = (nodes[k] for k in bits(third & ~pair))
-            triples.update(frozenset((u, v, w)) for w in others if w not in marks[u] or w not in marks[v])
-    return frozenset(nodes), frozenset(frozenset((u, v)) for u, _, v in mag.edges), frozenset(triples)
+    marks, triples = mag._marks, set(map(frozenset, unshielded_colliders(mag)))
+    for u, v, w in _bidirected_triples(mag) if "<->" in mag._arrows else ():
+        if w not in marks[u] or w not in marks[v]:
+            triples.add(frozenset((u, v, w)))
+    return frozenset(mag.nodes), frozenset(frozenset((u, v)) for u, _, v in mag.edges), frozenset(triples)
+
+
+def _bidirected_triples(mag: Graph) -> Iterator[tuple[str, str, str]]:
+    """Each edge u <-> v with each w in the tail of the head {u, v}, or that makes a head with it."""
+    nodes, index, ancestors = mag.nodes, mag._index, ancestor_masks(mag)
+    spouses = [mask_of(mag, mag._spouses[node]) for node in nodes]
+    parents = [mask_of(mag, mag._parents[node]) for node in nodes]
+    # Only a node with a parent brings ancestors through which a district can grow.
+    with_parents = mask_of(mag, (node for node in nodes if mag._parents[node] and mag._spouses[node]))
+    for u, _, v in (edge for edge in mag.edges if edge.arrow == "<->"):
+        pair, above = mask_of(mag, (u, v)), ancestors[index[u]] | ancestors[index[v]]
+        district = flood(pair, spouses, above)
+        third, beside = district, 0
+        for k in bits(district):
+            third, beside = third | parents[k], beside | spouses[k]
+        for k in bits((beside | with_parents) & ~above):
+            if beside & ancestors[k] and not ancestors[k] & pair:
+                third |= flood(district, spouses, above | ancestors[k], 1 << k) & 1 << k
+        yield from ((u, v, nodes[k]) for k in bits(third & ~pair))

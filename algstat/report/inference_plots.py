@@ -8,8 +8,8 @@ import numpy as np
 
 from ..errors import LimitError, ModelError
 from ..inference import Distinction, Study, envelope
+from ..inference.arguments import checked_level
 from ..inference.power import number_or_nan
-from ..inference.rules import checked_level
 from .axes import COLOURS, GREY, axes_for, legend, literal
 
 MAX_PANELS = 12

@@ -16,9 +16,12 @@ from .charts import Chart, random_rational
 from .constraints import Constraints
 from .image import ImageModel
 from .semialgebraic import SemialgebraicModel
-from .spaces import EuclideanSpace, State
+from .spaces import EuclideanSpace, Point, State
+from .spaces.base import ROUNDING
 
 MOST_DRAWS = 5000
+FIRST_STEP_BITS = 12
+DRAWS_PER_BIT = 16
 
 
 def parametric(expressions: Any, parameters: Any, coordinates: Any, *, where: Any = ()) -> "ParametricModel":
@@ -92,20 +95,23 @@ class RationalChart(Chart):
     def _is_inside(self, values: Sequence[Number]) -> bool:
         return all(value > 0 for value, _ in self.slacks(values))
 
+    def _shortfall(self, values: Sequence[Number]) -> Number:
+        return -sum(value for value, _ in self.slacks(values) if value < 0)
+
     @cached_property
     def _centre(self) -> list[Number]:
-        """A point inside the domain, from a random descent on the amount by which the slacks fall short."""
-        rng = random.Random(0)
-        centre, most = [Rational(0)] * len(self.parameters), -1
-        for _ in range(MOST_DRAWS):
-            trial, radius = list(centre), Rational(2) ** rng.randint(-10, 14)
-            for index in rng.sample(range(len(trial)), rng.choice((1, len(trial)))):
-                trial[index] += random_rational(rng, -radius, radius) if most >= 0 else 0
-            signs = [value for value, _ in self.slacks(trial)]
-            if all(value > 0 for value in signs):
+        """A point inside the domain, from a random descent on the shortfall, with an ever wider range of steps."""
+        rng, centre = random.Random(0), [Rational(0)] * len(self.parameters)
+        trial, least = centre, self._shortfall(centre)
+        for attempt in range(MOST_DRAWS):
+            if self._is_inside(trial):
                 return trial
-            if (score := -sum(value for value in signs if value < 0)) <= most or most < 0:
-                centre, most = trial, score
+            if (shortfall := self._shortfall(trial)) <= least:
+                centre, least = trial, shortfall
+            bits = rng.choice((FIRST_STEP_BITS, FIRST_STEP_BITS + attempt // DRAWS_PER_BIT))
+            trial, radius = list(centre), Rational(2) ** rng.randint(-bits, bits)
+            for index in rng.sample(range(len(trial)), rng.choice((1, len(trial)))):
+                trial[index] += random_rational(rng, -radius, radius)
         raise ModelError(
             f"No parameters were found that satisfy {self.domain.definition} strictly. The range of the parameters "
             "must have an interior: solve equations for a parameter, or shift a narrow range towards the origin."
@@ -136,6 +142,12 @@ class ParametricModel(ImageModel):
         return f"{'; '.join(f'{x} = {value}' for x, value in pairs)}, for {', '.join(self.chart.parameters)}{where}"
 
     @property
+    def fingerprint(self) -> str:
+        # The definition rounds the floats that it prints.
+        chart = self.chart
+        return f"{self.reading} {self.variables} {chart.parameters} {chart.functions} {chart.domain.fingerprint}"
+
+    @property
     def shown_definition(self) -> list[Any]:
         pairs = zip(self.variables, self.chart.expressions, strict=True)
         return [*(sympy.Eq(x, value, evaluate=False) for x, value in pairs), *self.chart.domain.relations]
@@ -148,6 +160,13 @@ class ParametricModel(ImageModel):
         yield from map(Equation, self.variables, self.chart.expressions)
         yield from (Equation(r.lhs, r.rhs, r.rel_op, "where") for r in self.chart.domain.inequalities())
         yield from self.constraints().fragments(brief)
+
+    def preimage(self, point: Point) -> list[Number] | None:
+        if point.is_exact:
+            return super().preimage(point)
+        # Plain coordinates have no common scale, so the rounding of each is relative to its own size.
+        found = (inversion.sharpened(values, ROUNDING) for inversion, values in self._solutions(point, ROUNDING))
+        return next((values.tolist() for values in found if values is not None), None)
 
     def constraints(self) -> Constraints:
         """Polynomials of the lowest degrees that define the model's Zariski closure near its generic points."""

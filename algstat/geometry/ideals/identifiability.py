@@ -5,19 +5,17 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ...answers import Answer, Evidence
+from ...budget import DEFAULT_SECONDS
 from ...errors import ModelError
-from ...exact.degrees import sizes
-from ...exact.duals import dual_variables, gradient
-from ...exact.linear import row_reduce
-from ...exact.numbers import PrimeField
 from ...graphs import Graph, as_graph
 from ...models import Model
-from ...models.charts import Chart
+from ...models.image.ranks import RandomJacobian
 from ...models.sem import SystemChart
-from ...models.spaces import CorrelationSpace, Space
+from ...models.spaces import CorrelationSpace
 from ...notation.display import Displayed
 from ...notation.fragments import Fragment, Heading, Table
 from ...notation.names import listed
+from ..work import check_options
 
 if TYPE_CHECKING:
     import pandas
@@ -63,18 +61,19 @@ class Identifiability(Displayed):
         yield Table([*rows, ("by", str(self.evidence))])
 
 
-def _chart(subject: Any) -> tuple[Space, Chart]:
+def _jacobian(subject: Any, seed: int) -> RandomJacobian:
     """A linear system keeps the parameters that its author wrote, even those that the model has pruned."""
     if not isinstance(subject, Model):
-        graph = as_graph(subject)
-        if not _is_system(graph):
+        if not _is_system(graph := as_graph(subject)):
             raise ModelError("A graph must have only -> and <-> edges here. For any other, give its model.")
-    elif isinstance(subject.space, CorrelationSpace) and _is_system(subject.structure):
-        graph = subject.structure
-    else:
-        return subject.space, subject._required_chart()
-    graph.topological_order()
-    return CorrelationSpace(graph.observed), SystemChart(graph)
+        graph.topological_order()
+        return RandomJacobian(CorrelationSpace(graph.observed), SystemChart(graph), seed, str(graph))
+    if isinstance(subject.space, CorrelationSpace) and _is_system(subject.structure):
+        written = _jacobian(subject.structure.with_nodes(subject.variables), seed)
+        # Read by its ordinary or nested Markov property, the graph may mean a larger model than its system.
+        if written.rank == subject.dimension:
+            return written
+    return RandomJacobian(subject.space, subject._required_chart(), seed, subject.fingerprint)
 
 
 def _is_system(graph: Any) -> bool:
@@ -92,17 +91,8 @@ def identifiability(subject: Any, *, seed: int = 0) -> Identifiability:
     >>> bool(identifiability("z -> x -> y; x <-> y"))
     True
     """
-    space, chart = _chart(subject)
-    names = list(chart.parameters)
-    field = PrimeField("identifiability", seed, names, getattr(subject, "fingerprint", ""))
-    moved = space.displacement(chart(dual_variables(field, field.draw(len(names)))))
-    reduced = row_reduce([gradient(value) for value in moved.values()], field)
-    error = 0.0
-    if len(reduced) < len(names):
-        size = sizes(lambda values: [sum(space.entries(chart(values))) + 1], len(names))[0]
-        error = min(
-            1.0,
-            (len(names) + 1) * field.chance_of_false_zero(4 * len(names) * size.degree + 1, 4 * len(names) * size.bits),
-        )
-    identified = {name: len(reduced.get(index, ())) == 1 for index, name in enumerate(names)}
-    return Identifiability(identified, len(reduced), Evidence("the rank of the Jacobian at a random point", error))
+    check_options(seed, DEFAULT_SECONDS)
+    jacobian = _jacobian(subject, seed)
+    identified = dict(zip(jacobian.chart.parameters, jacobian.identified(), strict=True))
+    evidence = Evidence("the rank of the Jacobian at a random point", jacobian.error_bound())
+    return Identifiability(identified, jacobian.rank, evidence)

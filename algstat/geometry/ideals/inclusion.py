@@ -1,32 +1,32 @@
 """Whether one model lies in another everywhere: as sets, or after taking Zariski closures."""
 
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
-
-import sympy
+from functools import partial
+from itertools import chain
 
 from ...answers import Answer, Evidence, Undecided
 from ...budget import DEFAULT_SECONDS, Budget
 from ...errors import AlgstatError
 from ...exact.enclosures import nearby_rational
-from ...exact.fractions import PolynomialFraction
-from ...exact.number_fields import as_sympy
-from ...exact.numbers import NoSquareRoot, Number, Rational, to_sympy
-from ...exact.polynomials import PolynomialRing, evaluate
+from ...exact.numbers import NoSquareRoot, Number, sign, to_sympy
+from ...exact.polynomials import evaluate
 from ...models import Model, Point
 from ...models.base import admissible_point
+from ...models.charts import Equations
 from ...models.combined import Intersection, Union
 from ...models.embedded import in_one_space
 from ...models.image import ImageModel
+from ...models.spaces import State
 from ..membership import GENERIC_ERROR, membership
-from ..singular.conditions import NOT_NEGATIVE, NOT_ZERO, POSITIVE, ZERO, System, no_fixed_sign, support
+from ..singular.conditions import no_fixed_sign, support
 from ..singular.projection import project
-from ..singular.solver import STOPS, Unsettled, Work
-from .conditions import Sign, as_system, positive_in, real_solution
+from ..singular.solver import STOPS, RealWork, Unsettled
+from ..work import check_options
+from .conditions import UnknownPoint, is_explicit
 from .ideal import UnfinishedIdeal
-from .vanishing import ideal_within
+from .vanishing import ideal_within, point_inside
 
 TRIAL_POINTS = 60
 # The share of the budget that one trial point may take.
@@ -54,10 +54,13 @@ def is_submodel(
     (False, True)
     """
     small, large = in_one_space(small, large)
+    check_options(seed, budget)
     try:
         return _inclusion(small, large, closure, Budget(budget), seed)
     except STOPS as error:
         return Undecided(str(error))
+    except NoSquareRoot:
+        return Undecided("the coordinates of one model are not rational functions on the other")
 
 
 def same_model(
@@ -101,24 +104,32 @@ def _inclusion(small: Model, large: Model, closure: bool, budget: Budget, seed: 
             return known
     if closure:
         return _in_closure(small, large, budget, seed)
-    if small.chart is not None:
-        generic = large.space.point(small.generic_point(seed))
-        for part in (large, *large.submodels()) if isinstance(large, ImageModel) else [large]:
-            has_inequalities = isinstance(part, Union) or any(True for _ in part.slacks(generic.state))
-            if part.is_implicit and not has_inequalities and part.violation(generic) is None:
-                whose = "the larger model" if part is large else f"its submodel {part.definition}"
-                return Answer(True, Evidence.joined([Evidence(f"the equations of {whose} hold"), _RANDOM_POINT]))
-        for point in _trial_points(small, seed):
-            if isinstance(answer := _holds(large, point, budget), Answer) and not answer:
-                return _outside(answer.evidence, point)
-    if isinstance(large, Union):
-        for answer in (_inclusion(small, part, closure, budget, seed) for part in large.parts):
-            if isinstance(answer, Answer) and answer:
-                return answer
-    if large.is_implicit:
-        ring, state, conditions = _symbolic(small)
-        return _solved(small, ring, conditions, [as_system(_conditions(large, state, ring), ring)], Work(budget, seed))
-    return _in_image(small, large, Work(budget, seed))
+    if (answer := _by_points(small, large, budget, seed)) is not None:
+        return answer
+    for part in large.parts if isinstance(large, Union) else ():
+        with suppress(*STOPS):
+            if isinstance(inside := _inclusion(small, part, closure, budget, seed), Answer) and inside:
+                return inside
+    if not is_explicit(large):
+        return _in_image(small, large, RealWork(budget, seed))
+    unknown = UnknownPoint(small)
+    return unknown.always_meets(unknown.cases(large), RealWork(budget, seed))
+
+
+def _by_points(small: Model, large: Model, budget: Budget, seed: int) -> Answer | None:
+    """A yes where equations alone hold at a generic point, or a no from a trial point."""
+    if (generic := point_inside(small, seed)) is None:
+        return None
+    generic = large.space.point(generic)
+    for part in chain([large], large.submodels() if isinstance(large, ImageModel) else ()):
+        has_inequalities = isinstance(part, Union) or any(True for _ in part.slacks(generic.state))
+        if part.is_implicit and not has_inequalities and part.violation(generic) is None:
+            whose = "the larger model" if part is large else f"its submodel {part.definition}"
+            return Answer(True, Evidence.joined([Evidence(f"the equations of {whose} hold"), _RANDOM_POINT]))
+    for point in chain(_trial_points(small, seed), [generic]):
+        if isinstance(answer := _holds(large, point, budget), Answer) and not answer:
+            return _outside(answer.evidence, point)
+    return None
 
 
 def _outside(evidence: Evidence, point: Point) -> Answer:
@@ -136,113 +147,59 @@ def _holds(model: Model, point: Point, budget: Budget) -> Answer | Undecided:
 
 
 def _trial_points(model: Model, seed: int) -> Iterator[Point]:
-    """Points with simple parameters: typical ones, then some that are large or zero; and last a generic one."""
+    """Points with simple parameters: typical ones, then some that are large or zero."""
     chart, rng = model._required_chart(), random.Random(seed)
     for attempt in range(TRIAL_POINTS):
         factors = (1,) if attempt < 4 else (1, 2, 4, 8) if attempt % 2 else (0, 1, 1, 2)
         drawn = (float(value) * rng.choice(factors) for value in chart.draw(rng))
         with suppress(AlgstatError):
             yield admissible_point(model.space, chart, [nearby_rational(x, 100 if attempt else 10) for x in drawn])
-    yield model.generic_point(seed)
 
 
 def _in_closure(small: Model, large: Model, budget: Budget, seed: int) -> Answer | Undecided:
-    if small.chart is not None:
-        generic = large.space.point(small.generic_point(seed))
-        if not isinstance(large, Union) and any(large.equations(generic.state)):
-            point = next(p for p in _trial_points(small, seed) if any(large.equations(large.space.point(p).state)))
-            return _outside(Evidence(large.violation(large.space.point(point)) or "an equation fails"), point)
+    if (generic := point_inside(small, seed)) is not None:
+        points = map(large.space.point, chain(_trial_points(small, seed), [generic]))
+        generic = large.space.point(generic)
+        if not isinstance(large, Union) and _fails(large.equations, generic):
+            point = next(filter(partial(_fails, large.equations), points))
+            return _outside(Evidence("an equation of the larger model fails"), point)
         if isinstance(answer := _holds(large, generic, budget), Answer) and answer:
             return Answer(True, Evidence.joined([answer.evidence, _RANDOM_POINT]))
     if isinstance(ideal := ideal_within(large, None, budget, seed), UnfinishedIdeal):
         return Undecided(f"for the larger model, {ideal.reason.split(';')[0]}")
-    if small.chart is None:
-        ring, state, conditions = _symbolic(small)
-        values = [_fraction(value, ring) for value in large.space.values(state)]
-        zeros = [_sign(evaluate(ideal.affine_terms(i), values), ZERO, ring) for i in range(len(ideal))]
-        answer = _solved(small, ring, conditions, [as_system(zeros, ring)], Work(budget, seed))
+
+    def generators(state: State) -> Iterator[Number]:
+        by_symbol = dict(zip(large.space.polynomial_coordinates, large.space.values(state), strict=True))
+        values = [by_symbol[symbol] for symbol in ideal.coordinates]
+        return (evaluate(ideal.affine_terms(index), values) for index in range(len(ideal)))
+
+    if generic is None:
+        unknown = UnknownPoint(small)
+        answer = unknown.always_meets([unknown.zeros(generators)], RealWork(budget, seed))
         return Answer(answer.holds, Evidence.joined([ideal.evidence, answer.evidence]), answer.witness)
-
-    def fails(point: Point) -> bool:
-        try:
-            values = large.space.values(point.state)
-        except NoSquareRoot:
-            values = large.space.values(large.space.mapped(point.state, to_sympy))
-        return any(to_sympy(evaluate(ideal.affine_terms(i), values)).expand() for i in range(len(ideal)))
-
-    if not fails(generic):
-        return Answer(
-            True, Evidence.joined([Evidence("the larger model's ideal vanishes"), _RANDOM_POINT, ideal.evidence])
-        )
+    if not _fails(generators, generic):
+        vanishes = Evidence("the larger model's ideal vanishes")
+        return Answer(True, Evidence.joined([vanishes, _RANDOM_POINT, ideal.evidence]))
     reason = Evidence("a polynomial that vanishes on the larger model does not", ideal.evidence.error_bound)
-    return _outside(reason, next(filter(fails, _trial_points(small, seed))))
+    return _outside(reason, next(filter(partial(_fails, generators), points)))
 
 
-def _fraction(value: Number, ring: PolynomialRing) -> PolynomialFraction:
-    return value if isinstance(value, PolynomialFraction) else PolynomialFraction(ring(value), ring(1))
+def _fails(equations: Equations, point: Point) -> bool:
+    try:
+        return any(map(sign, equations(point.state)))
+    except NoSquareRoot:
+        return any(map(sign, equations(point.space.mapped(point.state, to_sympy))))
 
 
-def _sign(value: Number, signs: Any, ring: PolynomialRing) -> Sign:
-    fraction = _fraction(value, ring)
-    return fraction.numerator * (1 if signs in (ZERO, NOT_ZERO) else fraction.denominator), signs
-
-
-def _conditions(model: Model, state: Any, ring: PolynomialRing) -> list[Sign]:
-    """What an implicit model asks of a state."""
-    slacks = (_sign(value, POSITIVE if strict else NOT_NEGATIVE, ring) for value, strict in model.slacks(state))
-    return [*(_sign(value, ZERO, ring) for value in model.equations(state)), *slacks]
-
-
-def _parametrisation(model: Model) -> tuple[int, Any]:
-    if model.is_implicit:
-        return model.space.dimension, model.space.chart(model.space.point())
-    if model.chart is None:
-        raise Unsettled("the smaller model has no chart, and no equations that define it")
-    return len(model.chart.parameters), model.chart
-
-
-def _admissible(chart: Any, unknowns: list[Number], values: Iterable[Number], ring: PolynomialRing) -> list[Sign]:
-    """What a chart asks of its parameters, where it has these values."""
-    slacks = (_sign(value, POSITIVE if strict else NOT_NEGATIVE, ring) for value, strict in chart.slacks(unknowns))
-    return [*slacks, *((_fraction(value, ring).denominator, NOT_ZERO) for value in values)]
-
-
-def _symbolic(model: Model, spare: int = 0) -> tuple[PolynomialRing, Any, list[Sign]]:
-    """A state in unknowns, and the conditions under which it runs over the model. The last `spare` are not used."""
-    size, function = _parametrisation(model)
-    ring = PolynomialRing(sympy.symbols(f"x:{size + spare}"))
-    unknowns = [_fraction(x, ring) for x in ring.generators.values()][:size]
-    state = function(unknowns)
-    conditions = [_sign(value, POSITIVE, ring) for value in positive_in(model.space, state)]
-    if model.is_implicit:
-        return ring, state, conditions + _conditions(model, state, ring)
-    return ring, state, conditions + _admissible(function, unknowns, model.space.entries(state), ring)
-
-
-def _solved(small: Model, ring: PolynomialRing, conditions: list[Sign], cases: list[System], work: Work) -> Answer:
-    """Whether each point of the smaller model meets one of the cases."""
-    if (values := real_solution(conditions, ring, work, cases)) is None:
-        return Answer(True, Evidence("z3 shows that no real point of the smaller model fails the larger's conditions"))
-    size, function = _parametrisation(small)
-    if not all(isinstance(value, Rational) for value in values):
-        values = [as_sympy(value) for value in values]
-    return _outside(Evidence("a condition of the larger model fails"), Point(small.space, function(values[:size])))
-
-
-def _in_image(small: Model, large: Model, work: Work) -> Answer:
+def _in_image(small: Model, large: Model, work: RealWork) -> Answer:
     """Inclusion in a chart's image, whose conditions are found by removing its parameters one at a time."""
-    chart, space = large.chart, large.space
-    if chart is None or (count := len(chart.parameters)) > MAX_REMOVED_PARAMETERS:
+    chart = large.chart
+    if chart is None or len(chart.parameters) > MAX_REMOVED_PARAMETERS:
         raise Unsettled(_UNKNOWN_CONDITIONS)
-    ring, state, conditions = _symbolic(small, count)
-    visible = len(ring.symbols) - count
-    hidden = [_fraction(x, ring) for x in ring.generators.values()][visible:]
-    image = space.values(chart(hidden))
-    matches = [_sign(_fraction(x, ring) - y, ZERO, ring) for x, y in zip(space.values(state), image, strict=True)]
-    whole = as_system(matches + _admissible(chart, hidden, image, ring), ring)
-    cases = list(project(whole, visible, no_fixed_sign, work))
-    known = [case for case in cases if all(index < visible for index in support(case))]
-    if not (answer := _solved(small, ring, conditions, known, work)) and len(known) < len(cases):
+    unknown = UnknownPoint(small, spare=len(chart.parameters))
+    cases = list(project(unknown.preimage_conditions(large.space, chart), unknown.size, no_fixed_sign, work))
+    known = [case for case in cases if all(index < unknown.size for index in support(case))]
+    if not (answer := unknown.always_meets(known, work)) and len(known) < len(cases):
         check = _holds(large, answer.witness, work.budget)
         if isinstance(check, Undecided) or check:
             raise Unsettled(_UNKNOWN_CONDITIONS)

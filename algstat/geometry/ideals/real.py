@@ -18,7 +18,7 @@ from ...models import Model
 from ...models.charts import random_rational
 from ...models.spaces import TableSpace
 from ..singular.conditions import NOT_ZERO, POSITIVE, ZERO
-from ..singular.solver import Unsettled, Work
+from ..singular.solver import RealWork, Unsettled
 from .conditions import positive_in, real_solution
 from .triangular import Step, divisors, triangular_system
 
@@ -32,7 +32,7 @@ class RealSet:
         space = model.space
         self.ring = ring = PolynomialRing(space.polynomial_coordinates)
         self.budget = budget
-        self.work = Work(budget, seed)
+        self.work = RealWork(budget, seed)
         self.is_table = isinstance(space, TableSpace)
         variables = list(ring.generators.values())
         self.centre = space.values(space.point().state)

@@ -1,19 +1,22 @@
 """The choice of a route to a model's vanishing ideal."""
 
+from contextlib import suppress
 from functools import reduce
 from numbers import Integral
 
 from ...answers import Evidence
 from ...budget import DEFAULT_SECONDS, Budget, OutOfBudget
-from ...errors import LimitError, ModelError
+from ...errors import LimitError, ModelError, PointError
 from ...exact.groebner import intersect, moved
 from ...exact.numbers import Rational
 from ...exact.polynomials import PolynomialRing, Term, terms_of
-from ...models import Model
-from ...models.combined import Union
+from ...models import Model, Point
+from ...models.combined import Intersection, Union
+from ...models.embedded import Embedded
 from ...models.image.homogeneous import require_few_coordinates
 from ...models.spaces import CorrelationSpace, Space, TableSpace
 from ..singular.solver import Unsettled
+from ..work import check_options
 from .ideal import UnfinishedIdeal, VanishingIdeal, degree_of
 from .images import ImageIdeal
 from .real import RealSet
@@ -21,6 +24,7 @@ from .systems import linear_system, system_ideal
 
 # The share of the budget that is kept for the low degrees, in case the whole ideal is not reached.
 PARTIAL_SHARE = 0.1
+MOST_DRAWS = 20
 
 
 def vanishing_ideal(
@@ -40,16 +44,38 @@ def vanishing_ideal(
         raise ModelError(f"Expected a model, such as gaussian(graph) or discrete(graph), not {model!r:.80}.")
     if degree is not None and (isinstance(degree, bool) or not isinstance(degree, Integral) or degree < 1):
         raise ModelError(f"degree must be a positive whole number, not {degree!r}.")
-    if not isinstance(seed, int):
-        raise ModelError(f"seed must be an integer, not {seed!r}.")
+    check_options(seed, budget)
     return ideal_within(model, degree, Budget(budget), seed)
+
+
+def _plain_part(model: Model) -> Model | None:
+    """The set in plain coordinates that the model is, where it was made from one."""
+    if isinstance(model, Intersection) and model.equivalent is not None:
+        return _plain_part(model.equivalent)
+    return model.inner if isinstance(model, Embedded) else None
+
+
+def point_inside(model: Model, seed: int) -> Point | None:
+    """A generic point of a model with a chart. The chart of a plain set may miss the space, and then there is none."""
+    if model.chart is None:
+        return None
+    if _plain_part(model) is None:
+        return model.generic_point(seed)
+    for attempt in range(MOST_DRAWS):
+        with suppress(PointError):
+            return Point(model.space, model.space.checked(model.generic_point(seed + attempt).state))
+    return None
 
 
 def ideal_within(model: Model, degree: int | None, budget: Budget, seed: int) -> VanishingIdeal | UnfinishedIdeal:
     require_few_coordinates(model.space)
     try:
-        if model.chart is None:
+        plain = _plain_part(model)
+        if model.chart is None or (plain is not None and point_inside(model, seed) is None):
             return _of_set(model, degree, budget, seed)
+        if plain is not None:
+            # Unlike a graph's model, a plain set need not be closed under changing the variables' signs.
+            return ideal_within(plain, degree, budget, seed)
         if degree is not None:
             return _of_cone(model.space, *ImageIdeal(model, seed).up_to(degree, budget), degree)
     except (OutOfBudget, Unsettled) as error:

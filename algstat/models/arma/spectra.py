@@ -1,11 +1,13 @@
 """Autoregressions and moving averages: stationarity, filters and spectral densities."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import sympy
 
 from ...exact.numbers import Number, to_sympy
+from ...exact.polynomials import PolynomialRing, determinant
 
 
 def partial_autocorrelations(phi: Sequence[Number]) -> Iterator[tuple[Number, Sequence[Number]]]:
@@ -18,6 +20,39 @@ def partial_autocorrelations(phi: Sequence[Number]) -> Iterator[tuple[Number, Se
 
 def is_stationary(phi: Sequence[Number]) -> bool:
     return all(abs(value) < 1 for value, _ in partial_autocorrelations(phi))
+
+
+def jury_polynomials(ring: PolynomialRing) -> Iterator[Any]:
+    """Polynomials in the ring's symbols, as phi, that are all positive just where it is stationary.
+
+    By Jury's criterion they are 1 - phi1 z - ... at 1 and -1, and the inner minors of a Toeplitz matrix of its
+    coefficients, plus and minus a Hankel one.
+    """
+    coefficients = [ring(1), *(-phi for phi in ring.generators.values())]
+    if (size := len(coefficients) - 2) < 0:
+        return
+    for z in 1, -1:
+        yield sum(value * z**i for i, value in enumerate(coefficients))
+
+    def at(index: int) -> Any:
+        return coefficients[index] if 0 <= index < len(coefficients) else ring(0)
+
+    for sign in 1, -1:
+        matrix = [[at(j - i) + sign * at(2 * size - i - j) for j in range(size)] for i in range(size)]
+        for k in range((size + 1) // 2):
+            yield determinant([row[k : size - k] for row in matrix[k : size - k]])
+
+
+def is_positive_sequence(covariances: Sequence[Number]) -> bool:
+    """Whether the Toeplitz matrix of exact autocovariances, from lag 0, is positive definite (Durbin's recursion)."""
+    variance, predictor = covariances[0], list[Number]()
+    for k in range(1, len(covariances)):
+        if variance <= 0:
+            break
+        last = (covariances[k] - sum(a * covariances[k - i] for i, a in enumerate(predictor, 1))) / variance
+        predictor = [*(a - last * b for a, b in zip(predictor, reversed(predictor), strict=True)), last]
+        variance *= 1 - last * last
+    return variance > 0
 
 
 def filtered(correlations: Sequence[Number], weights: Sequence[Number], lags: int) -> list[Number]:

@@ -13,15 +13,14 @@ from functools import cached_property
 from itertools import chain, count, islice
 from typing import Any
 
+import numpy as np
 import sympy
 
 from ...answers import Evidence
 from ...budget import Budget, OutOfBudget
 from ...errors import LimitError
-from ...exact.duals import dual_variables, gradient
 from ...exact.enclosures import float_jacobian, has_rank, nearby_rational, proves_preimage
 from ...exact.fractions import PolynomialFraction
-from ...exact.linear import pivots
 from ...exact.numbers import Number, PrimeField, to_float
 from ...exact.polynomials import PolynomialRing, to_expression
 from ...exact.relations import Relations
@@ -33,9 +32,12 @@ from ..spaces.base import ROUNDING
 from .equations import Chosen, Rank, Relation, Unfound
 from .homogeneous import Cone, Homogeneous
 from .preimages import Inversion
+from .ranks import RandomJacobian
 
 STARTS = 12
 MOST_PROOFS_TRIED = 3
+# A guess is rounded to fractions with at most these denominators, in case they give the point exactly.
+DENOMINATORS = 1, 12, 1000, 10**6
 # How near, in floats, the image of a guess must come to an exact point before a proof is tried.
 EXACT_ROUNDING = 1e-13
 # The work that one search for equations by linear algebra may take.
@@ -78,9 +80,7 @@ class ImageModel(Model):
 
     @cached_property
     def _rank(self) -> int:
-        field = PrimeField("rank", self.fingerprint)
-        state = self.chart(dual_variables(field, field.draw(len(self.chart.parameters))))
-        return len(pivots([gradient(value) for value in self.space.parameters(state)], field))
+        return RandomJacobian(self.space, self.chart, self.fingerprint).rank
 
     def known_dimension(self) -> int:
         return self._rank
@@ -164,9 +164,11 @@ class ImageModel(Model):
         inversion = Inversion(self.space, self.chart, self.space.values(floats)[: self.space.dimension])
         return inversion, chain(self.starts(floats), (self.chart.draw(rng) for _ in range(STARTS)))
 
-    def _solutions(self, point: Point, rounding: float) -> tuple[Inversion, Iterator[Any]]:
-        inversion, starts = self._inversion(point.state)
-        return inversion, inversion.solutions(starts, rounding * max(1.0, *abs(inversion.target), 0))
+    def _solutions(self, point: Point, rounding: float) -> Iterator[tuple[Inversion, np.ndarray]]:
+        """Parameters in floats that give the point. There are none where it is beyond the range of floats."""
+        with suppress(ArithmeticError):
+            inversion, starts = self._inversion(point.state)
+            yield from ((inversion, values) for values in inversion.solutions(starts, rounding))
 
     def parameters_of(self, state: State) -> list[Number]:
         """Admissible parameters, in floats, whose image is locally the nearest to the state. A start for fits."""
@@ -187,8 +189,11 @@ class ImageModel(Model):
 
     def _prove_regular(self, point: Point) -> tuple[Any, Patch] | None:
         space = self.space
-        inversion, solutions = self._solutions(point, EXACT_ROUNDING)
-        regular = (s for s in solutions if has_rank(float_jacobian(inversion.image, s)[1], self._rank))
+        regular = (
+            (inversion, values)
+            for inversion, values in self._solutions(point, EXACT_ROUNDING)
+            if has_rank(float_jacobian(inversion.image, values)[1], self._rank)
+        )
         guesses = islice(regular, MOST_PROOFS_TRIED)
         if (first := next(guesses, None)) is None or (found := self._local_equations(point)) is None:
             return None
@@ -196,7 +201,7 @@ class ImageModel(Model):
         if any(equations(point.state)):
             return None
         standard = space.chart(space.point())
-        for guess in chain([first], guesses):
+        for inversion, guess in chain([first], guesses):
             if proves_preimage(
                 inversion.image,
                 inversion.slacks,
@@ -228,12 +233,12 @@ class ImageModel(Model):
         point of floats, they give it within rounding.
         """
         if not point.is_exact:
-            return next((values.tolist() for values in self._solutions(point, ROUNDING)[1]), None)
+            return next((values.tolist() for _, values in self._solutions(point, ROUNDING)), None)
         if not point.is_rational:
             return None
         values = None
-        for values in islice(self._solutions(point, EXACT_ROUNDING)[1], MOST_PROOFS_TRIED):
-            for denominator in 1, 12, 1000, 10**6:
+        for _, values in islice(self._solutions(point, EXACT_ROUNDING), MOST_PROOFS_TRIED):
+            for denominator in DENOMINATORS:
                 if self._is_preimage(rounded := [nearby_rational(x, denominator) for x in values.tolist()], point):
                     return rounded
         found = None if values is None else self._regular_preimage(point)

@@ -21,6 +21,8 @@ class SystemChart(EdgeChart):
 
     def __init__(self, graph: Graph, diagonal: Mapping[str, Number] | None = None) -> None:
         super().__init__(graph, None, diagonal, standardised=True)
+        # With no latent node, the errors' covariance is positive definite exactly when the image is.
+        self.is_range_implied = not graph.latent
 
     def __call__(self, values: Sequence[Number]) -> State:
         covariance, observed = super().__call__(values), self.graph.observed

@@ -17,6 +17,11 @@ from ..covariance import Matrix
 from ..spaces import State
 
 
+def half_trek_reach(graph: Graph) -> dict[str, frozenset[str]]:
+    """For each node, the variables that may be correlated with its error."""
+    return {v: graph.descendants([v, *graph.spouses(v)]) for v in graph.nodes}
+
+
 @dataclass(frozen=True)
 class Identification:
     """Each node's instruments, in turn: one for each parent, or any number that are `combined` by least squares."""
@@ -27,8 +32,7 @@ class Identification:
 
     @cached_property
     def _reached(self) -> dict[str, frozenset[str]]:
-        """The nodes that a half-trek from each node reaches."""
-        return {v: self.graph.descendants([v, *self.graph.spouses(v)]) for v in self.graph.nodes}
+        return half_trek_reach(self.graph)
 
     @property
     def is_complete(self) -> bool:

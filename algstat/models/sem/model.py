@@ -1,34 +1,37 @@
-"""Linear structural equation models: X = B X + e, where e has correlations along the bidirected edges."""
+"""The model of a linear system: the covariances of its observed nodes.
+
+It lies within two manifolds: the model of its conditional independences and, inside that, the system of its maximal
+arid projection. With bows or latent nodes it can be smaller than both, have singular points, and lack limit points.
+"""
 
 import random
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice, product
 from typing import Any
 
-import sympy
-
 from ...answers import Answer, Evidence
-from ...exact.fractions import PolynomialFraction
-from ...exact.numbers import Number, PrimeField, Rational, to_exact, to_float
-from ...exact.polynomials import PolynomialRing, evaluate, terms_of
+from ...exact.linear import combination, dot
+from ...exact.numbers import Number, Rational, to_exact, to_float, to_sympy
 from ...graphs import Graph, Independence
 from ...graphs.arid import is_arid, maximal_arid_projection
 from ...graphs.embedding import embeddings
 from ...graphs.treks import pruned, trek_separation
-from ...notation.latex import math_name
 from ..ancestral import separates
 from ..base import Model
 from ..charts import Equations, Patch
-from ..constraints import Constraint, Constraints
+from ..constraints import Constraints
+from ..covariance import Matrix
 from ..edge_chart import edge_point
 from ..gaussian_graph import GaussianAncestralModel
 from ..image import ImageModel
+from ..image.ranks import RandomJacobian, random_state
 from ..minors import VanishingMinor, minors_by_size
 from ..spaces import CorrelationSpace, Key, Point, State
 from .chart import SystemChart
 from .identification import Identification
+from .strata import Stratum
+from .verma import verma_constraints
 
 MOST_SUBMODELS = 16
 
@@ -50,22 +53,12 @@ def gaussian_nested_model(space: CorrelationSpace, graph: Graph) -> Model:
     return model
 
 
-@dataclass(frozen=True, repr=False)
-class UncorrelatedErrors:
-    """A Verma constraint: two errors are uncorrelated, once the weights have been identified from the covariances."""
-
-    first: str
-    second: str
-
-    def __repr__(self) -> str:
-        return f"the errors of {self.first} and {self.second} are uncorrelated"
-
-    def latex(self) -> str:
-        return rf"\varepsilon_{{{math_name(self.first)}}} \perp \varepsilon_{{{math_name(self.second)}}}"
+def _chart_at(graph: Graph, state: State) -> SystemChart:
+    return SystemChart(graph, {v: state[v][v] for v in state})
 
 
-def _residual(identification: Identification, pair: tuple[str, str], covariance: State) -> list[Number]:
-    return [identification.residual(covariance, identification.weights(covariance, pair), *pair)]
+def _projected(identification: Identification, state: State) -> State:
+    return _chart_at(identification.graph, state)(identification.edge_values(state))
 
 
 class StructuralEquationModel(ImageModel):
@@ -105,14 +98,44 @@ class StructuralEquationModel(ImageModel):
         """The larger model that has only the conditional independences."""
         return GaussianAncestralModel(self.space, self.graph.to_mag())
 
-    def _random_state(self, model: Model) -> State:
-        field, chart = PrimeField("state", self.fingerprint), model._required_chart()
-        return self.space.mapped(chart(field.draw(len(chart.parameters))), field)
-
     @cached_property
     def identification(self) -> Identification:
         """Instruments that identify the weights of the latent projection at generic points."""
-        return Identification.at(self.graph.latent_projection(), self._random_state(self))
+        return Identification.at(self.graph.latent_projection(), random_state(self.space, self.chart, self.fingerprint))
+
+    @cached_property
+    def _observed(self) -> Graph:
+        """The graph of the submodel in which latent nodes have no effect."""
+        return self.graph.subgraph(self.graph.observed)
+
+    @cached_property
+    def _section(self) -> Graph | None:
+        """A subgraph with the model's dimension, and with weights that instruments give at its generic points.
+
+        Both systems have one Zariski closure, which lies in the section wherever its instruments have full rank.
+        """
+        found = Stratum.at(self._observed, random_state(self.space, self.chart, self.fingerprint))
+        if found is None or not found.is_inside or len((graph := found.section()).edges) != self._rank:
+            return None
+        state = random_state(self.space, SystemChart(graph), self.fingerprint)
+        return graph if Identification.at(graph, state).is_complete else None
+
+    @cached_property
+    def _nested(self) -> Model:
+        return gaussian_nested_model(self.space, self.graph)
+
+    def closure(self) -> Model | None:
+        """The nested model, if a section has its dimension. That is a connected manifold, so the section is dense."""
+        is_dense = not self.is_implicit and self._nested.known_dimension() == self._rank and self._section is not None
+        return self._nested if is_dense else None
+
+    def stratum(self, state: State) -> Stratum | None:
+        # The model lies between the systems of its observed part and of its latent projection.
+        outer = Stratum.at(self.graph.latent_projection(), state)
+        if not self.graph.latent or (outer is not None and not outer.is_inside):
+            return outer
+        inner = Stratum.at(self._observed, state)
+        return inner if inner is not None and inner.is_inside else None
 
     def implies(self, statement: Independence) -> bool:
         return separates(self.graph, statement)
@@ -120,21 +143,29 @@ class StructuralEquationModel(ImageModel):
     def includes(self, other: Model) -> Answer | None:
         if not isinstance(other, StructuralEquationModel | GaussianAncestralModel):
             return None
-        if any(edge.arrow == "--" for edge in other.graph.edges):
-            return None
-        if any(any(embeddings(graph, self.graph)) for graph in (other.graph, other.graph.latent_projection())):
+        if all(edge.arrow != "--" for edge in other.graph.edges) and any(
+            any(embeddings(graph, self.graph)) for graph in (other.graph, other.graph.latent_projection())
+        ):
             return Answer(True, Evidence("the smaller model's graph, or its latent projection, is a subgraph"))
+        if part := next((part for part in self._submodels if part.includes(other)), None):
+            return Answer(True, Evidence(f"the smaller model lies in the submodel {part.definition}"))
         return None
 
-    def submodels(self) -> Iterator[Model]:
-        """Models within this one that equations define: the observed part, with one edge of each bow."""
-        graph = self.graph.subgraph(self.graph.observed)
-        bows = [(u, v) for u, arrow, v in graph.edges if arrow == "->" and v in graph.spouses(u)]
-        rest = graph.without_edges(bows).edges
+    def submodels(self) -> list[Model]:
+        return self._submodels
+
+    @cached_property
+    def _submodels(self) -> list[Model]:
+        """The arid ones among the section, and the observed parts with one edge of each bow."""
+        if self.is_implicit:
+            return []
+        observed = self._observed
+        bows = [(u, v) for u, arrow, v in observed.edges if arrow == "->" and v in observed.spouses(u)]
+        graphs, rest = [] if self._section is None else [self._section], observed.without_edges(bows).edges
         for arrows in islice(product(("->", "<->"), repeat=len(bows)), MOST_SUBMODELS):
             kept = [(u, arrow, v) for (u, v), arrow in zip(bows, arrows, strict=True)]
-            if (model := structural_model(self.space, Graph.from_edges([*rest, *kept], nodes=graph.nodes))).is_implicit:
-                yield model
+            graphs.append(Graph.from_edges([*rest, *kept], nodes=observed.nodes))
+        return [structural_model(self.space, graph) for graph in dict.fromkeys(graphs) if is_arid(graph)]
 
     def free_coordinates(self, space: Any) -> Iterable[Key]:
         return dict.fromkeys(space.pair(u, v) for u, _, v in self.graph.edges if self.graph.latent.isdisjoint((u, v)))
@@ -147,12 +178,14 @@ class StructuralEquationModel(ImageModel):
         found = self._instruments(point)
         for (u, v), value in zip(found.pairs, found.equations(point.state), strict=True):
             if value:
-                return f"the errors of {u} and {v} would have the covariance {float(value):.3g}"
+                return f"the errors of {u} and {v} would have the covariance {to_sympy(value).evalf(3)}"
         if found.is_complete and not self.graph.latent:
             return None
         for minor in self._minors:
             if (value := minor(point.state)[0]) and self.is_proved(minor):
-                return f"the {minor} is {float(value):.3g}, not zero"
+                return f"the {minor} is {to_sympy(value).evalf(3)}, not zero"
+        if not found.is_complete and (stratum := self.stratum(point.state)) is not None and stratum.conflict:
+            return f"no weights into {stratum.conflict[0].node} leave its error uncorrelated with its instruments"
         return super().violation(point)
 
     @cached_property
@@ -185,73 +218,66 @@ class StructuralEquationModel(ImageModel):
         return Identification.at(self.graph.latent_projection(), point.state)
 
     def _identified(self, point: Point) -> Identification | None:
-        """A rational inverse of the chart near the point."""
-        if self.graph.latent or not point.is_rational:
+        """A rational inverse, near the point, of the chart or of its section's."""
+        if not point.is_rational:
             return None
-        return found if (found := self._instruments(point)).is_complete else None
-
-    def _project(self, identification: Identification, state: State) -> State:
-        return SystemChart(self.graph, {v: state[v][v] for v in state})(identification.edge_values(state))
+        if not self.graph.latent and (found := self._instruments(point)).is_complete:
+            return found
+        if self._section is not None and (found := Identification.at(self._section, point.state)).is_complete:
+            return found
+        return None
 
     def patch(self, point: Point) -> Patch | None:
         if (found := self._identified(point)) is None:
             return super().patch(point)
-        state = point.state
-        return Patch(
-            Evidence("instruments give the edge weights a rational inverse near the point"),
-            found.equations,
-            SystemChart(self.graph, {v: state[v][v] for v in state}),
-            found.edge_values(state),
-            partial(self._project, found),
-        )
+        evidence = Evidence("instruments give the edge weights a rational inverse near the point")
+        if found.graph != self.graph:
+            method = "a subgraph of the same dimension has weights that instruments give near the point"
+            is_proved = self._nested.known_dimension() == self._rank
+            jacobian = RandomJacobian(self.space, self.chart, self.fingerprint)
+            evidence = Evidence(method, 0.0 if is_proved else jacobian.error_bound())
+        chart, centre = _chart_at(found.graph, point.state), found.edge_values(point.state)
+        return Patch(evidence, found.equations, chart, centre, partial(_projected, found))
 
-    def _standard_values(self, identification: Identification, state: State) -> list[Number]:
-        """The edges' values for unit variances, in floats unless the variances are one already."""
-        values = identification.edge_values(state)
-        if all(state[v][v] == 1 for v in state):
-            return values
-        scale = {v: to_float(state[v][v]) ** 0.5 for v in state}
-        return [
-            to_float(value) * (scale[u] if arrow == "->" else 1 / scale[u]) / scale[v]
-            for value, (u, arrow, v) in zip(values, self.graph.edges, strict=True)
-        ]
+    def _standard_values(self, state: State, weights: Matrix) -> list[Number]:
+        """The edges' values for unit variances, in floats unless the variances are one already.
+
+        `weights` are those among the observed nodes, and edges that they leave out are zero.
+        """
+        errors = {v: {v: 1} | {u: -weight for u, weight in into.items()} for v, into in weights.items()}
+        is_standard, values = all(state[v][v] == 1 for v in state), []
+        for u, arrow, v in self.graph.edges:
+            if not self.graph.latent.isdisjoint((u, v)):
+                values.append(Rational(0))
+                continue
+            value = weights[v].get(u, 0) if arrow == "->" else dot(errors[u], combination(errors[v], state))
+            if not is_standard:
+                # The square is of moderate size even where the variances are beyond the range of floats.
+                square = value**2 * state[u][u] ** (1 if arrow == "->" else -1) / state[v][v]
+                value = to_float(square) ** 0.5 * (-1 if value < 0 else 1)
+            values.append(value)
+        return values
 
     def preimage(self, point: Point) -> list[Number] | None:
-        if self.space.is_origin(point.state):
+        state = point.state
+        if self.space.is_origin(state):
             return [Rational(0)] * len(self.graph.edges)
-        if (found := self._identified(point)) is None:
-            return super().preimage(point)
-        return None if any(found.equations(point.state)) else self._standard_values(found, point.state)
+        if (found := self._identified(point)) is not None:
+            return None if any(found.equations(state)) else self._standard_values(state, found.weights(state))
+        if point.is_rational and (stratum := Stratum.at(self._observed, state)) is not None and stratum.is_inside:
+            errors = stratum.errors(state).items()
+            weights = {v: {u: -Rational(x) / error[v] for u, x in error.items() if u != v} for v, error in errors}
+            return self._standard_values(state, weights)
+        return super().preimage(point)
 
     def starts(self, state: State) -> Iterator[list[Number]]:
         if not self.graph.latent and self.identification.is_complete:
             try:
-                values = [float(value) for value in self._standard_values(self.identification, state)]
+                values = [float(value) for value in self._standard_values(state, self.identification.weights(state))]
                 if all(value > 0 for value, _ in self.chart.slacks(list(map(to_exact, values)))):
                     yield values
             except ZeroDivisionError:
                 return
-
-    def _verma_constraints(self) -> dict[Equations, Constraint]:
-        """The equations of the instruments that the conditional independences do not imply."""
-        found = self.identification
-        values = found.equations(self._random_state(self._ordinary))
-        return {
-            partial(_residual, found, pair): Constraint(
-                UncorrelatedErrors(*pair), partial(self._verma_polynomial, pair), terms=len(self.graph.edges) ** 2 // 2
-            )
-            for pair, value in zip(found.pairs, values, strict=True)
-            if value
-        }
-
-    def _verma_polynomial(self, pair: tuple[str, str]) -> list[sympy.Expr]:
-        """The irreducible factor of the equation's numerator that vanishes on the model."""
-        ring = PolynomialRing(self.coordinates)
-        state = self.space.state([PolynomialFraction(x, ring(1)) for x in ring.generators.values()])
-        weights = self.identification.weights(state, needed_for=pair)
-        factors = self.identification.residual(state, weights, *pair).numerator.factor()[1]
-        values = self.space.values(self._random_state(self))
-        return [ring.expression(next(f for f, _ in factors if not evaluate(terms_of(f), values)))]
 
     def constraints(self) -> Constraints:
         """Independences, tetrads and other minors, Verma constraints and, if those are too few, other polynomials.
@@ -261,7 +287,7 @@ class StructuralEquationModel(ImageModel):
         found = [*self._ordinary.constraints().by_statement, *(minor.constraint() for minor in self._minors)]
         rank = self._generic_rank()
         rank.extend(self.polynomials())
-        verma = self._verma_constraints()
+        verma = verma_constraints(self, self.identification, self._ordinary)
         return Constraints([*found, *map(verma.__getitem__, rank.extend(verma)), *self.searched_constraints(rank)])
 
 
@@ -288,4 +314,5 @@ class AridModel(StructuralEquationModel):
 
     def constraints(self) -> Constraints:
         """The independences and the Verma constraints. They define the model among positive definite matrices."""
-        return Constraints([*self._ordinary.constraints().by_statement, *self._verma_constraints().values()])
+        verma = verma_constraints(self, self.identification, self._ordinary)
+        return Constraints([*self._ordinary.constraints().by_statement, *verma.values()])

@@ -1,15 +1,12 @@
 """The arguments that the learners share."""
 
-import math
 from collections.abc import Iterable
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from ..errors import DataError, LimitError, ModelError
 from ..graphs import Graph, as_graph
-from ..graphs.names import listed
 from ..inference.columns import is_frame, loaded
 from ..inference.data import gaussian_sample, table_sample
 from ..inference.data_files import Covariance
@@ -18,6 +15,7 @@ from ..models import Model
 from ..models.ancestral import AncestralModel
 from ..models.families import variable_order
 from ..models.spaces import CorrelationSpace
+from ..notation.names import listed
 
 Sample = GaussianSample | TableSample
 
@@ -26,20 +24,6 @@ FEW_LEVELS = 12
 MAX_LEVELS = 48
 # Past this, rounding in the logarithms of factorials is as large as the evidence for an edge.
 MAX_OBSERVATIONS = 1e13
-
-
-def within(name: str, value: Any, low: float, high: float = math.inf) -> float:
-    """A number strictly between two bounds."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not low < float(value) < high:
-        bounds = f"above {low:g}" if high == math.inf else f"between {low:g} and {high:g}"
-        raise ModelError(f"{name} must be a number {bounds}, not {value!r:.40}.")
-    return float(value)
-
-
-def whole(name: str, value: Any, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ModelError(f"{name} must be a whole number, at least {least}, not {value!r:.40}.")
-    return int(value)
 
 
 def one_of(name: str, value: Any, *options: Any) -> None:

@@ -14,6 +14,14 @@ def outer(factors: Sequence[np.ndarray]) -> np.ndarray:
     return reduce(np.multiply.outer, factors).ravel()
 
 
+def contrasts(weights: np.ndarray) -> np.ndarray:
+    """Helmert's contrasts, as columns after the constant, orthonormal under `weights`."""
+    total = weights.cumsum()
+    basis = np.triu(np.ones((len(weights), len(weights))), 1) - np.diag((total - weights) / weights)
+    basis[:, 0] = 1
+    return basis / np.sqrt(weights @ basis**2)
+
+
 class Kronecker:
     """The Kronecker product of matrices, applied to flat tables without being formed."""
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from ..answers import Answer, Evidence, Undecided
 from ..errors import DataError, ModelError
-from ..inference.columns import checked_size
+from ..inference.arguments import checked_between, checked_size
 from ..inference.data import gaussian_sample, table_sample
 from ..inference.samples import GaussianSample, Sample
 from ..models import Model
@@ -23,7 +23,7 @@ from ..models.interactions import to_effects
 from ..models.spaces import CorrelationSpace, Key, Space, TableSpace
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Heading, Table
-from .inputs import listed_models, within
+from .inputs import listed_models
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -111,7 +111,7 @@ def learn_model(
     >>> learn_model([chain, collider], counts=counts).model is collider
     True
     """
-    models, alpha = listed_models(models), within("alpha", alpha, 0, 1)
+    models, alpha = listed_models(models), checked_between(alpha, "alpha", 0, 1)
     space, owners = models[0].space, dict[frozenset[Key], Model]()
     for model in models:
         if (axes := _axes(model, space)) in owners:

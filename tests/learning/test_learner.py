@@ -12,6 +12,7 @@ from scipy.special import gammaln
 from algstat import (
     DataError,
     Graph,
+    LimitError,
     ModelError,
     Undecided,
     arma,
@@ -20,10 +21,12 @@ from algstat import (
     gaussian,
     learn_model,
     learn_network,
+    report,
 )
-from algstat.learning.networks import learner
-from algstat.learning.networks.scores import Scores, interactions_of
-from algstat.learning.networks.search import best_dag
+from algstat.inference.data import table_sample
+from algstat.learning.networks import dags as search
+from algstat.learning.networks.heads import interactions_of
+from algstat.learning.networks.scores import Scores
 
 TRUTH = Graph("1 -> 3 <- 2; 3 -> 4; 4 -> 5")
 NODES = list(TRUTH.nodes)
@@ -65,7 +68,10 @@ def test_a_pattern_that_no_dag_has_loses_its_weakest_collider():
 
 def test_the_score_is_a_product_of_dirichlet_integrals():
     counts = np.random.default_rng(0).integers(0, 30, (2, 3, 2)).astype(float)
-    scores, (a, b, c) = Scores(counts), [counts.sum(axis=axes) / counts.sum() for axes in ((1, 2), (0, 2), (0, 1))]
+    scores, (a, b, c) = (
+        Scores(table_sample(None, counts=counts)),
+        [counts.sum(axis=axes) / counts.sum() for axes in ((1, 2), (0, 2), (0, 1))],
+    )
 
     def family(table, prior):
         return (gammaln(prior + table) - gammaln(prior)).sum() - (
@@ -81,8 +87,8 @@ def test_the_score_is_a_product_of_dirichlet_integrals():
 @pytest.mark.parametrize("seed", range(3))
 def test_the_exhaustive_search_finds_the_best_of_all_dags(seed):
     rng = np.random.default_rng(seed)
-    scores = Scores(rng.multinomial(400, rng.dirichlet([1.5] * 24)).reshape(2, 3, 2, 2).astype(float))
-    assert scores(best_dag(list("1234"), scores.all_margins(), scores.edge_cost)) == pytest.approx(
+    scores = Scores(table_sample(None, counts=rng.multinomial(400, rng.dirichlet([1.5] * 24)).reshape(2, 3, 2, 2)))
+    assert scores(search.best_dag(list("1234"), scores.all_margins(), scores.edge_cost)) == pytest.approx(
         max(map(scores, all_dags(4)))
     )
 
@@ -145,11 +151,45 @@ def test_more_levels_an_unused_level_and_empty_cells():
     assert learned.graph == Graph("a -> c <- b; c -> d").cpdag()
 
 
-def test_the_greedy_repair_agrees_with_the_exhaustive_one(monkeypatch):
+def test_the_search_over_orders_agrees_with_the_exhaustive_one(monkeypatch):
     rng = np.random.default_rng(4)
     counts = sampled(network_table(TRUTH, rng, 1.2, interact=False), 20_000, rng)
-    monkeypatch.setattr(learner, "MAX_MARGINAL_CELLS", 0)
+    monkeypatch.setattr(search, "MAX_MARGINAL_CELLS", 0)
     assert learn_network(counts=counts, variables=NODES).graph == TRUTH.cpdag()
+
+
+def test_a_margin_with_one_variable_more_is_scored_as_any_other():
+    scores = Scores(table_sample(None, counts=np.random.default_rng(0).poisson(2, (3, 2, 4, 2))))
+    expected = [scores.margin(0b0101 | 1 << axis) for axis in (1, 3)]
+    assert scores.wider_margins(0b0101)[[1, 3]] == pytest.approx(expected)
+    assert scores.all_margins()[[0b0111, 0b1101]] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("kind", ["dag", "mag"])
+def test_a_network_with_no_joint_table_is_learned_from_its_rows(kind):
+    rng, size = np.random.default_rng(0), 24
+    signs, edges = rng.choice([-1, 1], (size, 3000)), []
+    for child in range(2, size, 2):
+        odds = signs[child - 2] + 0.7 * signs[child - 1] + 0.7 * signs[child - 2] * signs[child - 1]
+        signs[child] = np.where(rng.logistic(size=3000) < odds, 1, -1)
+        edges += [(child - 2, "->", child), (child - 1, "->", child)]
+    truth, order = Graph.from_edges(edges, nodes=range(size)), rng.permutation(size)
+    learned = pickle.loads(pickle.dumps(learn_network(signs[order].T, kind, variables=order)))
+    assert learned.member.markov_equivalent(truth) and "search" in report(learned).latex()
+    with pytest.raises(LimitError, match="cells"):
+        learned.path  # noqa: B018
+
+
+def test_weak_additive_colliders_are_not_charged_for_interactions_that_they_lack(monkeypatch):
+    rng, truth = np.random.default_rng(0), Graph("1 -> 2 <- 3")
+    tables = [sampled(network_table(truth, rng, 0.4, interact=False), 5000, rng) for _ in range(20)]
+
+    def found():
+        return sum(learn_network(counts=counts).graph == truth.cpdag() for counts in tables)
+
+    by_default = found()
+    monkeypatch.setattr(search, "_if_additive", lambda dag, *_: dag)
+    assert by_default > found() + 4
 
 
 def test_independent_data_give_no_edge():

@@ -8,10 +8,12 @@ from ...answers import Answer, Evidence
 from ...errors import GraphError, LimitError
 from ...graphs import Graph, as_graph
 from ...graphs.edges import CIRCLE, HEAD, MARKS
-from ...graphs.names import as_names, listed
+from ...graphs.names import as_names
+from ...inference.arguments import checked_count, checked_level
 from ...inference.samples import TableSample
+from ...notation.names import listed
 from ...progress import progress
-from ..inputs import Sample, graph_and_family, one_of, read_for_graph, whole, within, without_empty_levels
+from ..inputs import Sample, graph_and_family, one_of, read_for_graph, without_empty_levels
 from .marks import Contradiction, Marks, Setting, Triple, conflict, deduce
 from .results import CONTRADICTED, SUPPORTED, UNDECIDED, Audit, Mark, MissingEdge, TripleTest
 from .separators import Separators
@@ -202,8 +204,8 @@ def audit(
     Graph('1 -> 2; 3 -> 2', kind='cpdag')
     """
     one_of("kind", kind, None, "dag", "mag")
-    alpha = within("alpha", alpha, 0, 0.5)
-    largest = None if separator_size is None else whole("separator_size", separator_size, 0)
+    alpha = checked_level(alpha)
+    largest = None if separator_size is None else checked_count(separator_size, "separator_size", 0)
     graph, own_family = graph_and_family(graph)
     if graph.latent or graph.selection:
         graph, kind = graph.to_mag(), kind or "mag"

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...graphs import Graph
+from ...inference.arguments import checked_between
 from ...notation.display import Displayed
 from ...notation.fragments import Fragment, Heading, Picture, Table
 from ...progress import progress
-from ..inputs import read_moments, within
+from ..inputs import read_moments
 from .loglinear import fixed_penalty
 
 if TYPE_CHECKING:
@@ -110,7 +111,7 @@ def covariance_lasso(
         chosen = 4 * variance * math.sqrt(math.log(sample.n * len(target) ** 2) / sample.n)
     elif delta is not None:
         chosen /= sample.n
-    least = within("floor", floor, 1e-12, 1) * variance
+    least = checked_between(floor, "floor", 1e-12, 1) * variance
     estimate, converged = _thresholded(target, chosen / 4), True
     if at_floor := bool(np.linalg.eigvalsh(estimate)[0] < least):
         estimate, converged = _above_floor(target, chosen / 4, least)

@@ -12,14 +12,15 @@ import sympy
 
 from ...errors import DataError, ModelError
 from ...graphs.ancestral import bits
-from ...graphs.names import listed
+from ...inference.arguments import checked_between, checked_count
 from ...inference.samples import TableSample
 from ...models.factors import Factor
 from ...models.spaces import TableSpace
 from ...notation.display import Displayed
 from ...notation.fragments import Curve, Fragment, Heading, Paragraph, Plot, Table
+from ...notation.names import listed
 from ...progress import progress
-from ..inputs import one_of, read_table, whole, within
+from ..inputs import one_of, read_table
 from .solver import MAX_ITERATIONS, TableLasso
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class Problem:
         ]:
             raise DataError(f"{listed(empty)} is constant, or has a level with no count. Drop it from the table.")
         weights = margins if centre == "margins" else [np.full(len(shares), 1 / len(shares)) for shares in margins]
-        order = len(margins) if order is None else whole("order", order, 2)
+        order = len(margins) if order is None else checked_count(order, "order", 2)
         self.solver = TableLasso(self.counts, order, weights, margins)
 
     def penalties(self, steps: int, least: float) -> np.ndarray:
@@ -163,8 +164,8 @@ def fixed_penalty(n: float, penalty: Any, delta: Any) -> float | None:
     if penalty is not None and delta is not None:
         raise ModelError("Give penalty= or delta=, not both: delta sets the penalty.")
     if delta is not None:
-        return n ** within("delta", delta, 0, 1)
-    return None if penalty is None else within("penalty", penalty, 0)
+        return n ** checked_between(delta, "delta", 0, 1)
+    return None if penalty is None else checked_between(penalty, "penalty", 0)
 
 
 def loglinear_lasso(
@@ -208,8 +209,8 @@ def lasso_path(
     """
     problem = Problem(read_table(data, counts, variables), order, centre)
     if isinstance(penalties, Iterable):
-        values = sorted((within("A penalty", value, 0) for value in penalties), reverse=True)
-        whole("The number of penalties", len(values), 1)
+        values = sorted((checked_between(value, "A penalty", 0) for value in penalties), reverse=True)
+        checked_count(len(values), "The number of penalties", 1)
     else:
-        values = problem.penalties(whole("penalties", penalties, 2), 0.5).tolist()
+        values = problem.penalties(checked_count(penalties, "penalties", 2), 0.5).tolist()
     return LassoPath(tuple(map(problem.fit, progress(values, "penalties"))))

@@ -13,13 +13,15 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from ...errors import DataError, ModelError
-from ...graphs.names import as_names, listed
+from ...graphs.names import as_names
+from ...inference.arguments import checked_between, checked_count
 from ...inference.columns import as_floats, is_frame, loaded, numeric_columns
 from ...inference.data import COLLINEAR
 from ...inference.tasks import run_tasks
 from ...notation.display import Displayed
 from ...notation.fragments import Fragment, Heading, Paragraph, Table
-from ..inputs import one_of, whole, within
+from ...notation.names import listed
+from ..inputs import one_of
 
 if TYPE_CHECKING:
     import pandas
@@ -109,7 +111,7 @@ class SelectedEffect(Displayed):
         )
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
-        half = float(ndtri((1 + within("level", level, 0, 1)) / 2)) * self.standard_error
+        half = float(ndtri((1 + checked_between(level, "level", 0, 1)) / 2)) * self.standard_error
         return self.estimate - half, self.estimate + half
 
     def fragments(self, brief: bool) -> Iterator[Fragment]:
@@ -219,14 +221,14 @@ def selection_bias(
     >>> study.single.bias > 0.1 > abs(study.double.bias)
     True
     """
-    weights = np.zeros((2, whole("controls", controls, 1)))
+    weights = np.zeros((2, checked_count(controls, "controls", 1)))
     for row, given in zip(weights, (on_treatment, on_outcome), strict=True):
         if (values := as_floats(given, "list of weights").ravel()).size > controls:
             raise ModelError(f"There are {values.size} weights for only {controls} controls.")
         row[: values.size] = values
-    seeds = np.random.SeedSequence(whole("seed", seed, 0)).spawn(whole("replicates", replicates, 2))
+    seeds = np.random.SeedSequence(checked_count(seed, "seed", 0)).spawn(checked_count(replicates, "replicates", 2))
     batches = (seeds[start : start + _REPLICATES_IN_A_TASK] for start in range(0, replicates, _REPLICATES_IN_A_TASK))
-    tasks = [(whole("n", n, 10), weights, batch) for batch in batches]
+    tasks = [(checked_count(n, "n", 10), weights, batch) for batch in batches]
     estimates, errors = np.concatenate(run_tasks(_simulate, tasks, "replicates", n_jobs)).transpose(2, 1, 0)
     columns = (
         estimates.mean(axis=1),

@@ -11,17 +11,9 @@ from functools import reduce
 
 import numpy as np
 
-from ..kronecker import Kronecker, outer
+from ..kronecker import Kronecker, contrasts, outer
 
 MAX_ITERATIONS = 20_000
-
-
-def _contrasts(weights: np.ndarray) -> np.ndarray:
-    """Helmert's contrasts, as columns after the constant, orthonormal under `weights`."""
-    total = weights.cumsum()
-    basis = np.triu(np.ones((len(weights), len(weights))), 1) - np.diag((total - weights) / weights)
-    basis[:, 0] = 1
-    return basis / np.sqrt(weights @ basis**2)
 
 
 class TableLasso:
@@ -34,7 +26,7 @@ class TableLasso:
         self, counts: np.ndarray, order: int, centre: Sequence[np.ndarray], margins: Sequence[np.ndarray]
     ) -> None:
         self.n = float(counts.sum())
-        bases = [_contrasts(weights) for weights in centre]
+        bases = [contrasts(weights) for weights in centre]
         self._basis = Kronecker(bases)
         present = [np.arange(levels) > 0 for levels in counts.shape]
         masks = reduce(np.add.outer, [used << axis for axis, used in enumerate(present)]).ravel()

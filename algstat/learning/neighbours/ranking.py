@@ -15,6 +15,7 @@ from ...errors import DataError, LimitError, ModelError
 from ...geometry import compare
 from ...graphs import Graph
 from ...inference import Distinction, Fit
+from ...inference.arguments import checked_between
 from ...inference.divergences import member
 from ...inference.laws import LimitLaw
 from ...models import Model, Point, discrete, gaussian
@@ -22,7 +23,7 @@ from ...models.spaces import Space, TableSpace
 from ...notation.display import Displayed
 from ...notation.fragments import Fragment, Heading, Paragraph, Picture, Table
 from ...progress import progress
-from ..inputs import graph_and_family, one_of, read_for_graph, within
+from ..inputs import graph_and_family, one_of, read_for_graph
 from .changes import Change
 from .dags import DagNeighbours
 from .mags import MagNeighbours
@@ -221,7 +222,7 @@ def rivals(
     one_of("kind", kind, None, "dag", "mag")
     one_of("changes", changes, 1, 2)
     one_of("family", family, None, "gaussian", "discrete")
-    accuracy = within("accuracy", accuracy, 0.5, 1)
+    accuracy = checked_between(accuracy, "accuracy", 0.5, 1)
     graph, own_family = graph_and_family(model)
     given = {"data": data, "covariance": covariance, "n": n, "counts": counts}
     has_data = any(value is not None for value in given.values())

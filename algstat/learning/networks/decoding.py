@@ -16,8 +16,9 @@ from ...graphs.names import as_names
 from ...notation.display import Displayed
 from ...notation.fragments import Fragment, Heading, Paragraph, Picture
 from ..inputs import one_of
-from .scores import interactions_of
-from .search import climb, in_order
+from .dags import in_order
+from .heads import interactions_of
+from .mags import climb, new_marks
 
 # The size of each non-zero interaction.
 Pattern = Mapping[frozenset[str], float]
@@ -62,7 +63,7 @@ def conflicts(mag: Graph, pattern: Pattern) -> set[frozenset[str]]:
     return {s for s in different if len(s) == 2 or not all(mag.adjacent(*pair) for pair in combinations(s, 2))}
 
 
-def nearest_mag(variables: Sequence[str], pattern: Pattern, *, search: bool = True) -> Graph:
+def nearest_mag(variables: Sequence[str], pattern: Pattern) -> Graph:
     """The MAG with the pattern if there is one; otherwise the nearest that a search from `nearest_dag` finds."""
     dag = nearest_dag(variables, pattern)
     heads = {
@@ -83,9 +84,23 @@ def nearest_mag(variables: Sequence[str], pattern: Pattern, *, search: bool = Tr
     start = min(
         (dag, mag), key=lambda graph: (any(e.arrow == "--" for e in graph.edges), len(conflicts(graph, pattern)))
     )
-    if not search or not conflicts(start, pattern):
+    if not conflicts(start, pattern):
         return start
-    return climb(start, lambda graph: -len(conflicts(graph, pattern)), "mag", keep_skeleton=True)
+    return climb(start, lambda graph: -len(conflicts(graph, pattern)), new_marks, least_gain=0.5)
+
+
+def nearest(variables: Sequence[str], pattern: Pattern, kind: str) -> Graph:
+    return nearest_dag(variables, pattern) if kind == "dag" else nearest_mag(variables, pattern)
+
+
+def named_conflicts(mag: Graph, pattern: Pattern) -> tuple[tuple[str, ...], ...]:
+    return tuple(sorted(tuple(name for name in mag.nodes if name in term) for term in conflicts(mag, pattern)))
+
+
+def about_conflicts(terms: Sequence[Sequence[str]]) -> Iterator[Fragment]:
+    if terms:
+        names = "; ".join(", ".join(term) for term in terms)
+        yield Paragraph(f"No graph has the pattern. This one differs from it in the terms for {names}.")
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,9 +113,7 @@ class Decoding(Displayed):
     def fragments(self, brief: bool) -> Iterator[Fragment]:
         yield Heading(f"Decoded {str(self.graph.kind).upper()}")
         yield Paragraph(self.graph)
-        if self.conflicts:
-            terms = "; ".join(", ".join(names) for names in self.conflicts)
-            yield Paragraph(f"No graph has the pattern. This one differs from it in the terms for {terms}.")
+        yield from about_conflicts(self.conflicts)
         yield Picture(self.graph)
 
 
@@ -124,6 +137,5 @@ def decode(interactions: Any, kind: str = "dag", *, variables: Any = ()) -> Deco
         raise ModelError("interactions are sets of names, or a mapping from those to numbers.") from None
     names = tuple(dict.fromkeys(as_names(variables) + tuple(name for term in sizes for name in term)))
     pattern = {frozenset(term): size for term, size in sizes.items() if size and len(term) > 1}
-    member = nearest_dag(names, pattern) if kind == "dag" else nearest_mag(names, pattern)
-    terms = (tuple(name for name in names if name in term) for term in conflicts(member, pattern))
-    return Decoding(class_of(member, kind), tuple(sorted(terms)))
+    member = nearest(names, pattern, kind)
+    return Decoding(class_of(member, kind), named_conflicts(member, pattern))

@@ -1,44 +1,97 @@
-"""The tangent-space learner (Evans, section 7.2): a lasso finds the tangent space, which names the class."""
+"""Learning a network: by Evans's tangent-space learner (section 7.2), or by a search without its assumptions.
+
+The paper's learner takes the tangent space that a lasso finds, and decodes the class from it. The default searches for
+the graph with the most evidence. Either result is then tested against the data.
+"""
 
 import math
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache, cached_property, partial
 from typing import Any
 
 from ...answers import Answer, Evidence
+from ...errors import LimitError
 from ...graphs import Graph, Independence
+from ...inference.arguments import checked_between
 from ...inference.samples import TableSample
 from ...notation.display import Displayed
-from ...notation.fragments import Fragment, Heading, Paragraph, Picture, Table
+from ...notation.fragments import Fragment, Heading, Picture, Table
 from ..independence import table_test
-from ..inputs import one_of, read_table, within, without_empty_levels
+from ..inputs import one_of, read_table, without_empty_levels
 from ..lassos.loglinear import LassoFit, LassoPath, Problem, fixed_penalty
-from .decoding import Pattern, class_of, conflicts, nearest_dag, nearest_mag
+from .dags import in_order, is_small, likeliest_dag
+from .decoding import Pattern, about_conflicts, class_of, named_conflicts, nearest
+from .mags import climb, new_marks_or_edges
 from .scores import Scores
-from .search import best_dag, climb, in_order
 
-# The search among DAGs is exhaustive while all the margins of the table together have at most this many cells.
-MAX_MARGINAL_CELLS = 3**14
-# Only the patterns along the path matter, and the repair follows, so the path is short and solved roughly.
-_STEPS, _TOLERANCE, _ITERATIONS = 7, 0.05, 200
-_CALIBRATIONS = 3
+MAX_VARIABLES = {"dag": 300, "mag": 60}
+# Only the patterns along the path matter, so it is short, ends at 2.5 standard errors, and is solved roughly.
+_STEPS, _LEAST_PENALTY, _TOLERANCE, _ITERATIONS = 7, 2.5, 0.05, 200
+# A statement is tested whole if its table has no more cells than this, or than there are observations.
+_MOST_CELLS = 2**20
+
+
+def _pattern(fit: LassoFit) -> Pattern:
+    return {frozenset(names): size for names, size in fit.interactions.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class _ByLasso:
+    """The lasso at a given penalty, or along a path, solved when it is first needed."""
+
+    sample: TableSample
+    kind: str
+    penalty: float | None
+
+    @cached_property
+    def path(self) -> LassoPath:
+        if self.penalty is not None:
+            return LassoPath((Problem(self.sample, 3, "uniform").fit(self.penalty),))
+        problem = Problem(self.sample, 3, "margins")
+        penalties = problem.penalties(_STEPS, _LEAST_PENALTY)
+        return LassoPath(tuple(problem.fit(penalty, _TOLERANCE, _ITERATIONS) for penalty in penalties))
+
+    @cached_property
+    def best(self) -> tuple[Graph, LassoFit]:
+        """The decoded graph with the most evidence, and the fit that gave it."""
+        distinct = {frozenset(fit.interactions): fit for fit in self.path}.values()
+        decodings = [(nearest(self.sample.variables, _pattern(fit), self.kind), fit) for fit in distinct]
+        if len(decodings) == 1:
+            return decodings[0]
+        scores = Scores(self.sample)
+        return max(decodings, key=lambda pair: scores.by_prior_size(pair[0]).max())
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LearnedNetwork(Displayed):
     """A learned class: `graph` is its CPDAG or PAG, and `member` one of its graphs.
 
-    `lasso` is the fit whose pattern was decoded, into the class of `decoded`; `path` has all those that were tried.
     `fits` says whether the data are consistent with the class, and a no has the rejected independence for witness.
+    The other attributes are about the lasso, which needs the joint table, and is solved when they are first read.
     """
 
     graph: Graph
     member: Graph
     fits: Answer
-    decoded: Graph
-    lasso: LassoFit
-    path: LassoPath
+    _searched: bool
+    _by_lasso: _ByLasso
+
+    @property
+    def path(self) -> LassoPath:
+        """The lasso's fits whose patterns were decoded."""
+        return self._by_lasso.path
+
+    @property
+    def decoded(self) -> Graph:
+        """The best of the graphs that those patterns gave."""
+        return self._by_lasso.best[0]
+
+    @property
+    def lasso(self) -> LassoFit:
+        """The fit that gave `decoded`."""
+        return self._by_lasso.best[1]
 
     @property
     def repaired(self) -> bool:
@@ -48,55 +101,37 @@ class LearnedNetwork(Displayed):
     @property
     def conflicts(self) -> tuple[tuple[str, ...], ...]:
         """The terms in which `decoded` differs from the lasso's pattern, because no graph has that."""
-        terms = conflicts(self.decoded, _pattern(self.lasso))
-        return tuple(sorted(tuple(name for name in self.graph.nodes if name in term) for term in terms))
+        return named_conflicts(self.decoded, _pattern(self.lasso))
 
     def fragments(self, brief: bool) -> Iterator[Fragment]:
         yield Heading(f"Learned {str(self.graph.kind).upper()}")
-        origin = "a search that repaired the lasso's graph" if self.repaired else "the lasso's pattern"
+        origin = "a search for the most evidence" if self._searched else "the lasso's pattern"
         yield Table([("graph", self.graph), ("from", origin), ("fits", self.fits)])
-        if not self.repaired and self.conflicts:
-            terms = "; ".join(", ".join(names) for names in self.conflicts)
-            yield Paragraph(f"No graph has the lasso's pattern. This one differs from it in the terms for {terms}.")
+        if not self._searched:
+            yield from about_conflicts(self.conflicts)
         yield Picture(self.graph)
-        if not brief:
+        if not brief and is_small(self._by_lasso.sample.levels.values()):
             yield from self.path.fragments(brief=True)
 
 
-def _pattern(fit: LassoFit) -> Pattern:
-    return {frozenset(names): size for names, size in fit.interactions.items()}
-
-
-def _check(mag: Graph, sample: TableSample, alpha: float) -> Answer:
-    """Test each local Markov statement whole, where the table is not too sparse, and one variable at a time."""
-    tests: dict[tuple[str, tuple[str, ...], tuple[str, ...]], float] = {}
+def _statements(mag: Graph, sample: TableSample) -> Iterator[tuple[str, tuple[str, ...], tuple[str, ...]]]:
+    """Each local Markov statement one variable at a time, and whole where its table is not too sparse."""
     for statement in mag.independences("local"):
         (node,), others, given = statement.left, statement.right, statement.given
-        whole = math.prod(sample.levels[name] for name in statement.variables) <= sample.n
-        for part in [(other,) for other in others] + [others] * (whole and len(others) > 1):
-            tests[node, part, given] = table_test(sample, node, part, given)[1]
-    if not tests:
+        yield from ((node, (other,), given) for other in others)
+        if math.prod(sample.levels[name] for name in statement.variables) <= min(sample.n, _MOST_CELLS):
+            yield node, others, given
+
+
+def _check(mag: Graph, sample: TableSample, test: Callable[..., tuple[float, float]], alpha: float) -> Answer:
+    p_values = {statement: test(*statement)[1] for statement in _statements(mag, sample)}
+    if not p_values:
         return Answer(True, Evidence("the graph is complete"))
-    worst = min(tests, key=tests.__getitem__)
-    if (p_value := tests[worst] * len(tests)) > alpha:
+    worst = min(p_values, key=p_values.__getitem__)
+    if (adjusted := p_values[worst] * len(p_values)) > alpha:
         return Answer(True, Evidence(f"none of its independences is rejected at level {alpha:g}"))
     statement = Independence(*worst)
-    return Answer(False, Evidence(f"{statement} is rejected, with adjusted p = {p_value:.2g}"), statement)
-
-
-def _repaired(start: Graph, scores: Scores, kind: str) -> Graph:
-    is_small = math.prod(levels + 1 for levels in scores.counts.shape) <= MAX_MARGINAL_CELLS
-    best = start
-    if is_small:
-        for _ in range(_CALIBRATIONS):
-            best = best_dag(start.nodes, scores.all_margins(), scores.edge_cost)
-            if not scores.calibrate(best):
-                break
-    if is_small and kind == "dag":
-        return best
-    if not is_small:
-        best = climb(Graph.from_edges((), nodes=start.nodes), scores, "dag")
-    return max((climb(graph, scores, kind) for graph in dict.fromkeys((start, best))), key=scores)
+    return Answer(False, Evidence(f"{statement} is rejected, with adjusted p = {adjusted:.2g}"), statement)
 
 
 def _widened(mag: Graph, rejected: Independence) -> Iterator[Graph]:
@@ -118,10 +153,11 @@ def learn_network(
 ) -> LearnedNetwork:
     """Learn a class of DAGs, or with `kind="mag"` of ancestral graphs, from discrete data.
 
-    By default each pattern on the lasso's path is decoded, and the graph with the most evidence is repaired by a
-    search, which is exhaustive among DAGs on up to 14 binary variables. `delta=` or `penalty=` gives the paper's
-    method: one penalty n^delta, and no repair unless `repair=True`. The result is tested at level `alpha`. A repair
-    adds edges until it fits; without one, a warning says if it does not. `audit` says which arrows are certain.
+    The default searches for the graph with the most evidence: exhaustively among DAGs on up to 14 binary variables,
+    and otherwise locally, from small margins alone. `delta=` or `penalty=` gives the paper's method: the lasso at one
+    penalty n^delta, whose pattern is decoded, and not repaired by that search unless `repair=True`. The result is
+    tested at level `alpha`. A repair adds edges until it fits; without one, a warning says if it does not. `audit`
+    says which arrows are certain.
 
     >>> xor = [[[400, 100], [100, 400]], [[100, 400], [400, 100]]]
     >>> learned = learn_network(counts=xor, variables=["a", "b", "c"])
@@ -129,32 +165,27 @@ def learn_network(
     (2, True, True)
     """
     one_of("kind", kind, "dag", "mag")
-    alpha = within("alpha", alpha, 0, 1)
+    one_of("repair", repair, None, True, False)
+    alpha = checked_between(alpha, "alpha", 0, 1)
     sample = without_empty_levels(read_table(data, counts, variables))
-    fixed = fixed_penalty(sample.n, penalty, delta)
-    problem = Problem(sample, 3, "margins" if fixed is None else "uniform")
-    if fixed is None:
-        fits = [problem.fit(value, _TOLERANCE, _ITERATIONS) for value in problem.penalties(_STEPS, 2.5)]
-    else:
-        fits = [problem.fit(fixed)]
-    repair = fixed is None if repair is None else repair
-    scores, patterns = Scores(problem.counts), {frozenset(fit.interactions): fit for fit in fits}
-    decodings = [
-        (
-            nearest_dag(sample.variables, pattern)
-            if kind == "dag"
-            else nearest_mag(sample.variables, pattern, search=not repair),
-            fit,
+    if len(sample.variables) > MAX_VARIABLES[kind]:
+        raise LimitError(
+            f"A {kind.upper()} is learned on at most {MAX_VARIABLES[kind]} variables, not {len(sample.variables):,}. "
+            "Pick some with variables=."
         )
-        for fit in patterns.values()
-        for pattern in [_pattern(fit)]
-    ]
-    decoded, lasso = max(decodings, key=lambda pair: scores.by_prior_size(pair[0]).max())
-    scores.calibrate(decoded)
-    member = _repaired(decoded, scores, kind) if repair else decoded
-    while not (check := _check(member, sample, alpha)) and repair:
-        member = max(_widened(member, check.witness), key=scores)
-    if not check:
-        advice = "Leave out penalty=, delta= and repair= to have it repaired."
-        warnings.warn(f"The learned graph does not fit: {check.evidence.method}. {advice}", stacklevel=2)
-    return LearnedNetwork(class_of(member, kind), member, check, decoded, lasso, LassoPath(tuple(fits)))
+    by_lasso = _ByLasso(sample, kind, fixed_penalty(sample.n, penalty, delta))
+    repair = by_lasso.penalty is None if repair is None else repair
+    test = cache(partial(table_test, sample))
+    if repair:
+        scores = Scores(sample)
+        member = likeliest_dag(scores)
+        if kind == "mag":
+            member = climb(member, scores, new_marks_or_edges, scores.rounding)
+        while not (check := _check(member, sample, test, alpha)):
+            member = max(_widened(member, check.witness), key=scores)
+    else:
+        member = by_lasso.best[0]
+        if not (check := _check(member, sample, test, alpha)):
+            advice = "Leave out penalty=, delta= and repair= to have it repaired."
+            warnings.warn(f"The learned graph does not fit: {check.evidence.method}. {advice}", stacklevel=2)
+    return LearnedNetwork(class_of(member, kind), member, check, repair, by_lasso)

@@ -1,23 +1,29 @@
-"""The evidence that a table of counts gives for a graph.
+"""The evidence that discrete data give for a graph. It needs small margins only, and no joint table.
 
 The prior on the table is Dirichlet, centred on independence with the observed margins, with a *prior size* α. Near
 its centre it gives each interaction an independent normal law of variance 1 / α, so α measures how weak the effects
 are, and is chosen to suit the data. The log marginal likelihood of a DAG is a signed sum of those of margins (the BDe
-score). For a MAG the sum over heads and tails (Hu and Evans) is an approximation to it.
+score). For a MAG the sum over heads and tails is an approximation to it.
+
+A set of variables is the bits of an integer.
 """
 
 import math
-from collections import Counter
-from collections.abc import Iterator
-from itertools import combinations
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import gammaln
 
+from ...errors import LimitError
 from ...graphs import Graph
-from ...graphs.ancestral import ancestor_masks, bits, flood, mask_of
-from ..kronecker import Kronecker, outer
+from ...graphs.ancestral import bits
+from ...inference.samples import TableSample
+from ..independence import strata
+from ..kronecker import Kronecker, contrasts, outer
+from .heads import signed_margins
 
+# The distinct rows, times the levels of all the variables together.
+MAX_INDICATORS = 50_000_000
 # Prior sizes run from 1 to this share of the sample size: weaker effects cannot be told from none.
 _LARGEST_PRIOR = 0.1
 # The prior size is halved this often from the likeliest, and an edge costs this many times the logarithm of the number
@@ -26,96 +32,125 @@ _HALVINGS = 4
 _EDGE_COST = 0.7
 
 
-def _subsets(mask: int) -> Iterator[int]:
-    subset = mask
-    while subset:
-        yield subset
-        subset = (subset - 1) & mask
-    yield 0
+def _cell_evidence(counts: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """Each cell's term in the logarithm of a Dirichlet integral. That of an empty cell is zero."""
+    terms, seen = np.zeros(counts.shape), counts > 0
+    terms[seen] = gammaln(prior[seen] + counts[seen]) - gammaln(prior[seen])
+    return terms
 
 
-def heads_and_tails(mag: Graph) -> Iterator[tuple[int, int]]:
-    """Each head, a set with no ancestor of another in it that lies in one district of its ancestors, and its tail."""
-    parents = [mask_of(mag, mag.parents(v)) for v in mag.nodes]
-    yield from ((1 << i, mask) for i, mask in enumerate(parents))
-    if all(edge.arrow == "->" for edge in mag.edges):
-        return
-    spouses, ancestors = [mask_of(mag, mag.spouses(v)) for v in mag.nodes], ancestor_masks(mag)
-    stack = [(1 << i, ancestors[i], flood(1 << i, spouses, -1)) for i in range(len(parents)) if spouses[i]]
-    while stack:
-        head, above, district = stack.pop()
-        for i in bits(district & ~above & -(1 << head.bit_length())):
-            if not ancestors[i] & head:
-                larger, higher = head | 1 << i, above | ancestors[i]
-                stack.append((larger, higher, district))
-                tail = inside = flood(1 << i, spouses, higher)
-                if inside & larger == larger:
-                    for j in bits(inside):
-                        tail |= parents[j]
-                    yield larger, tail & ~larger
+def _by_set(shape: Sequence[int]) -> Kronecker:
+    """Sums the entries of a table by the set of axes on which their index is not zero."""
+    return Kronecker([np.array([np.arange(k) == 0, np.arange(k) > 0], float) for k in shape])
 
 
-def interactions_of(mag: Graph, order: int) -> set[frozenset[str]]:
-    """The interactions of 2 to `order` variables in the tangent space: a head with any part of its tail."""
-    return {
-        frozenset(mag.nodes[i] for i in (*bits(head), *extra))
-        for head, tail in heads_and_tails(mag)
-        for size in range(max(2 - head.bit_count(), 0), order - head.bit_count() + 1)
-        for extra in combinations(bits(tail), size)
-    }
-
-
-def _signed_margins(mag: Graph) -> Counter[int]:
-    signs: Counter[int] = Counter()
-    for head, tail in heads_and_tails(mag):
-        for part in _subsets(head):
-            signs[part | tail] += -1 if (head ^ part).bit_count() % 2 else 1
-    return signs
+def subset_sums(values: np.ndarray) -> np.ndarray:
+    """For each set, the sum of the values of its subsets."""
+    return Kronecker([np.tri(2)] * (len(values).bit_length() - 1))(values)
 
 
 class Scores:
-    """Scores of graphs whose nodes are the axes of `counts`, in order. A set of axes is the bits of an integer."""
+    """Scores of graphs whose nodes are the sample's variables, in order."""
 
-    def __init__(self, counts: np.ndarray) -> None:
-        self.counts, self.n = counts, float(counts.sum())
-        self._cells = np.array(np.nonzero(counts))
-        self._weights = counts[counts > 0]
-        self.shares = [np.bincount(levels, self._weights) / self.n for levels in self._cells]
-        self.edge_cost = _EDGE_COST * math.log(counts.ndim)
-        self.prior_sizes = 2.0 ** np.arange(math.log2(max(_LARGEST_PRIOR * self.n, 2)))
-        self._chosen = 0
-        self._evidence: dict[int, np.ndarray] = {0: gammaln(self.prior_sizes + self.n) - gammaln(self.prior_sizes)}
+    def __init__(self, sample: TableSample) -> None:
+        self.sample, self.n, self.levels = sample, sample.n, list(sample.levels.values())
+        if (size := len(sample.counts) * sum(self.levels)) > MAX_INDICATORS:
+            raise LimitError(
+                f"The distinct rows, times the levels of all variables, come to {size:,}, and the limit is "
+                f"{MAX_INDICATORS:,}. Use fewer rows or variables."
+            )
+        # The levels of all the variables are numbered in one sequence.
+        self._starts = np.cumsum([0, *self.levels[:-1]])
+        self._indicators = np.zeros((len(sample.counts), sum(self.levels)))
+        np.put_along_axis(self._indicators, sample.rows + self._starts, 1, axis=1)
+        self._shares = sample.counts @ self._indicators / self.n
+        self._row_shares = self._shares[sample.rows + self._starts].T.copy()
+        self.edge_cost = _EDGE_COST * math.log(len(self.levels))
+        # A smaller difference between two scores may be rounding.
+        self.rounding = 1e-6 + 1e-15 * self.n * math.log(self.n)
+        self._prior_sizes = 2.0 ** np.arange(math.log2(max(_LARGEST_PRIOR * self.n, 2)))
+        self._margins: dict[int, np.ndarray] = {}
+        self._chosen = max(self._likeliest_for_pairs() - _HALVINGS, 0)
 
-    def _margin_evidence(self, mask: int) -> np.ndarray:
-        if mask not in self._evidence:
-            axes = list(bits(mask))
-            centre = outer([self.shares[axis] for axis in axes])
-            cells = np.ravel_multi_index(tuple(self._cells[axes]), [self.counts.shape[axis] for axis in axes])
-            counts = np.bincount(cells, self._weights, len(centre))
-            prior = self.prior_sizes[:, None] * centre[counts > 0]
-            self._evidence[mask] = (gammaln(prior + counts[counts > 0]) - gammaln(prior)).sum(axis=1)
-        return self._evidence[mask]
+    @property
+    def _prior_size(self) -> float:
+        return self._prior_sizes[self._chosen]
+
+    def _likeliest_for_pairs(self) -> int:
+        """The prior size with the most evidence for each variable given its best partner, or none."""
+        counts = (self._indicators.T * self.sample.counts) @ self._indicators
+        totals = []
+        for size in self._prior_sizes:
+            cells = _cell_evidence(counts, size * np.outer(self._shares, self._shares))
+            pairs = np.add.reduceat(np.add.reduceat(cells, self._starts), self._starts, axis=1)
+            singles = np.add.reduceat(_cell_evidence(counts.diagonal(), size * self._shares), self._starts)
+            given_partner = pairs - singles[:, None]
+            np.fill_diagonal(given_partner, singles - math.lgamma(size + self.n) + math.lgamma(size))
+            totals.append(given_partner.max(axis=0).sum())
+        return int(np.argmax(totals))
+
+    def _cells(self, mask: int) -> tuple[np.ndarray, np.ndarray]:
+        """The cell of each row in a margin, and the share of each occupied cell under independence."""
+        axes, names = list(bits(mask)), self.sample.variables
+        labels, count = strata(self.sample, [names[axis] for axis in axes])
+        centre = np.zeros(count)
+        centre[labels] = self._row_shares[axes].prod(axis=0)
+        return labels, centre
+
+    def _by_prior_size(self, mask: int) -> np.ndarray:
+        if mask not in self._margins:
+            labels, centre = self._cells(mask)
+            counts = np.bincount(labels, self.sample.counts, len(centre))
+            prior = self._prior_sizes[:, None] * centre[counts > 0]
+            self._margins[mask] = (gammaln(prior + counts[counts > 0]) - gammaln(prior)).sum(axis=1)
+        return self._margins[mask]
+
+    def margin(self, mask: int) -> float:
+        return float(self._by_prior_size(mask)[self._chosen])
+
+    def wider_margins(self, mask: int) -> np.ndarray:
+        """The evidence of a margin with one variable more, for each variable."""
+        from scipy.sparse import csc_array
+
+        labels, centre = self._cells(mask)
+        by_cell = csc_array((self.sample.counts, labels, np.arange(len(labels) + 1)), (len(centre), len(labels)))
+        cells = _cell_evidence(by_cell @ self._indicators, self._prior_size * np.outer(centre, self._shares))
+        return np.add.reduceat(cells.sum(axis=0), self._starts)
 
     def by_prior_size(self, mag: Graph) -> np.ndarray:
-        """The log posterior of a graph, up to a constant, at each of `prior_sizes`."""
-        signs = _signed_margins(mag)
-        evidence = np.array(list(signs.values())) @ [self._margin_evidence(mask) for mask in signs]
+        """The log posterior of a graph, up to a constant, at each prior size."""
+        signs = {mask: sign for mask, sign in signed_margins(mag).items() if sign}
+        evidence = np.array(list(signs.values())) @ [self._by_prior_size(mask) for mask in signs]
         return evidence - self.edge_cost * len(mag.edges)
 
     def __call__(self, mag: Graph) -> float:
         return float(self.by_prior_size(mag)[self._chosen])
 
     def calibrate(self, mag: Graph) -> bool:
-        """Suit the prior size to a graph's effects, and say whether that changed it."""
-        before, self._chosen = self._chosen, max(int(self.by_prior_size(mag).argmax()) - _HALVINGS, 0)
-        return self._chosen != before
+        """Suit the prior size to a graph, and say whether it did. A factor of two makes little difference."""
+        suited = max(int(self.by_prior_size(mag).argmax()) - _HALVINGS, 0)
+        if changed := abs(suited - self._chosen) > 1:
+            self._chosen = suited
+        return changed
+
+    def _joint(self) -> tuple[np.ndarray, list[np.ndarray]]:
+        """The joint table and the shares of each axis. The first variable, the lowest bit, is the last axis."""
+        return self.sample.margin(self.sample.variables[::-1]) * self.n, np.split(self._shares, self._starts[1:])[::-1]
 
     def all_margins(self) -> np.ndarray:
         """The evidence of every margin. Each axis gains a level for its sum, so that one table holds them all."""
-        shape = self.counts.shape[::-1]
-        counts = Kronecker([np.vstack([np.ones(k), np.eye(k)]) for k in shape])(self.counts.T)
-        prior = self.prior_sizes[self._chosen] * outer([np.append(1, shares) for shares in self.shares[::-1]])
-        by_margin = Kronecker([np.array([np.arange(k + 1) == 0, np.arange(k + 1) > 0], float) for k in shape])
-        seen = np.flatnonzero(counts)
-        counts[seen] = gammaln(prior[seen] + counts[seen]) - gammaln(prior[seen])
-        return by_margin(counts)
+        table, shares = self._joint()
+        counts = Kronecker([np.vstack([np.ones(k), np.eye(k)]) for k in table.shape])(table)
+        prior = self._prior_size * outer([np.append(1, axis) for axis in shares])
+        return _by_set([k + 1 for k in table.shape])(_cell_evidence(counts, prior))
+
+    def additivity(self) -> np.ndarray:
+        """For each set of three variables or more, the gain in evidence if its interaction is as likely absent as not.
+
+        It comes from the normal law of the table's contrasts near independence.
+        """
+        table, shares = self._joint()
+        by_set = _by_set(table.shape)
+        squares = by_set(Kronecker([contrasts(axis) for axis in shares]).transposed(table) ** 2) / self.n
+        for_presence = (squares - by_set(np.ones(table.size)) * math.log1p(self.n / self._prior_size)) / 2
+        return (np.logaddexp(0, -for_presence) - math.log(2)) * (np.bitwise_count(np.arange(len(squares))) > 2)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 from ..errors import GraphError
-from ..notation.latex import math_name
+from ..notation.latex import math_name, with_stand_ins
 from .names import as_names, check_names, written, written_list
 from .syntax import parse_statements
 
@@ -52,13 +53,16 @@ class Independence:
         left, right, given = (", ".join(map(written, side)) for side in (self.left, self.right, self.given))
         return f"{left} _||_ {right}" + (f" | {given}" if given else "")
 
-    def latex(self) -> str:
-        """The statement in LaTeX's math mode."""
+    def _latex(self, printer: object = None) -> str:
         left, right, given = (", ".join(map(math_name, side)) for side in (self.left, self.right, self.given))
         return rf"{left} \mathrel{{\perp\!\!\!\perp}} {right}" + (rf" \mid {given}" if given else "")
 
+    def latex(self) -> str:
+        """The statement in LaTeX's math mode."""
+        return with_stand_ins(self._latex())
+
     def _repr_latex_(self) -> str:
-        return f"${self.latex()}$"
+        return f"${self._latex()}$"
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
@@ -116,13 +120,18 @@ class Independences:
             return f"<Independences: {shown}; and {len(self) - _MOST_SHOWN:,} more>"
         return f"Independences({shown!r})"
 
-    def latex(self, most: int | None = None) -> str:
-        """The statements, or the first `most` of them, one on each line, in LaTeX's math mode."""
-        lines = [statement.latex() for statement in self.statements[:most]]
+    def _lines(self, most: int | None) -> str:
+        lines = [statement._latex() for statement in self.statements[:most]]
         if len(lines) < len(self):
             lines.append(rf"\text{{and {len(self) - len(lines):,} more}}")
         body = r" \\ ".join(f"& {line}" for line in lines)
         return rf"\begin{{aligned}} {body} \end{{aligned}}" if lines else r"\text{no independence}"
 
+    def latex(self, most: int | None = None) -> str:
+        """The statements, or the first `most` of them, one on each line, in LaTeX's math mode."""
+        if most is not None and not (isinstance(most, Integral) and most >= 0):
+            raise GraphError(f"most must be a number of statements, not {most!r:.60}.")
+        return with_stand_ins(self._lines(most))
+
     def _repr_latex_(self) -> str:
-        return f"${self.latex(_MOST_SHOWN)}$"
+        return f"${self._lines(_MOST_SHOWN)}$"

@@ -18,7 +18,7 @@ class Displayed:
     def latex(self) -> str:
         """The whole description, to paste into the text of a paper.
 
-        It needs the T1 font encoding and the packages amsmath, amssymb, longtable and tikz.
+        It needs the T1 font encoding and the packages amsmath, amssymb and tikz.
         """
         from . import typesetting
 

@@ -1,28 +1,27 @@
-"""SymPy expressions and numbers in writing: lowest degree first, and in pieces between which a line may break."""
+"""SymPy expressions in writing: lowest degree first, and in pieces between which a line may break."""
 
-import math
 import re
-from collections.abc import Iterable, Sequence
-from decimal import Decimal
-from fractions import Fraction
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from numbers import Integral
 from typing import Any
 
 import sympy
 from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter, greek_letters_set
 
-from ..notation.names import natural_key
 from .fragments import Math
-from .latex import math_name, subscript
+from .latex import math_name
+from .names import natural_key
+from .numerals import digits, figures, latex_digits
 from .symbols import Coordinate, rho
+from .terms import Term, terms_in_order
 
 # Terms, each a list of factors. A line breaks between terms if it can, and between factors if it must.
 Formula = list[list[str]]
 
 LARGEST_MATRIX = 6
 _LONGEST_FRACTION = 6
+_FIGURES = 12
 _DIGITS_IN_PIECE = 20
 _LETTERS_ACROSS_MATRIX = 130
 
@@ -32,6 +31,8 @@ RELATIONS = {
 }  # fmt: skip
 _GREEK = greek_letters_set - {"lamda", "omicron"} | {"lambda"}
 _GREEK |= {"Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Phi", "Psi", "Omega"}
+_NUMERAL = re.compile(r"\{?[0-9]|\\frac\{[0-9]+\}")
+_WORD = re.compile(r"\{?\\(?:math|text)it\{")
 _INDEXED = re.compile(r"\\?([A-Za-z]+)(?:_?([0-9]+)|_([A-Za-z0-9]+)|_\{([A-Za-z0-9,]+)\})?")
 
 
@@ -49,35 +50,6 @@ def partial_correlation(u: object, v: object, given: Iterable[object] = ()) -> M
     comma = "" if all(len(name) == 1 for name in (*pair, *rest)) else ","
     index = r" \cdot ".join(comma.join(map(math_name, names)) for names in (pair, rest) if names)
     return Math(rf"\rho_{{{index}}}", f"rho({' | '.join(', '.join(names) for names in (pair, rest) if names)})")
-
-
-def plain_number(value: Any) -> str:
-    """Exact numbers in full, and floats to four figures or, if that is more, to the nearest unit."""
-    if isinstance(value, Integral | Fraction):
-        return str(value)
-    return f"{value:.0f}" if 9_999.5 <= abs(value) < 1e7 else f"{float(value) + 0.0:.4g}"
-
-
-def latex_number(value: Any) -> str:
-    r"""The digits of `plain_number`.
-
-    >>> print(latex_number(1_024_000), latex_number(5.6e18), latex_number(math.inf))
-    1{,}024{,}000 5.6 \times 10^{18} \infty
-    """
-    if isinstance(value, Fraction):
-        return str(value)
-    if not isinstance(value, Integral) and not math.isfinite(value):
-        return r"\text{undefined}" if math.isnan(value) else "-" * int(value < 0) + r"\infty"
-    written = plain_number(value)
-    return latex_digits(f"{int(written):,}" if re.fullmatch(r"-?[0-9]{5,30}", written) else written)
-
-
-def latex_digits(written: str) -> str:
-    """A number as Python writes it."""
-    digits, _, exponent = written.partition("e")
-    if exponent:
-        return ("" if digits in ("1", "1.0") else digits + r" \times ") + f"10^{{{int(exponent)}}}"
-    return digits.replace(",", "{,}")
 
 
 @lru_cache(maxsize=2**16)
@@ -107,40 +79,19 @@ class _SafePrinter(LatexPrinter):
         return f"{math_name(call.name)}({', '.join(map(self._print, call.args))}){power}"
 
 
-@lru_cache(maxsize=2**16)
-def _rank(factor: sympy.Expr) -> tuple[Any, tuple[Any, ...]]:
-    """A factor's degree, and its place in a product: numbers, then variables in natural order, then the rest."""
-    base, exponent = factor.as_base_exp()
-    power = (exponent.p if exponent.q == 1 else float(exponent)) if exponent.is_Rational else 1
-    if base.is_Symbol:
-        words = [int(word) if i % 2 else word for i, word in enumerate(re.split(r"(\d{1,18})", base.name))]
-        return power, (1, len(getattr(base, "names", ())), words, -power)
-    if factor.is_number:
-        return 0, (0,)
-    if base.is_Add:
-        return power * min(_Term(term).key[0] for term in base.args), (2, len(base.args))
-    return math.inf if base.is_Order else power, (3,)
-
-
-class _Term:
-    def __init__(self, term: sympy.Expr) -> None:
-        factors = list(sympy.Mul.make_args(term))
-        self.coefficient = factors.pop(0) if factors[0].is_Rational or factors[0].is_Float else sympy.S.One
-        self.factors = sorted(factors, key=lambda factor: _rank(factor)[1])
-        ranks = list(map(_rank, self.factors))
-        self.key = sum(degree for degree, _ in ranks), [place for _, place in ranks]
-
-
 def _digits(whole: int) -> list[str]:
-    """An integer of any length, in pieces. `str` refuses those of more than 4,300 digits."""
-    return re.findall(f".{{1,{_DIGITS_IN_PIECE}}}", str(Decimal(whole)))
+    """An integer, in pieces."""
+    if whole < 10**_DIGITS_IN_PIECE:
+        return [str(whole)]
+    return re.findall(f".{{1,{_DIGITS_IN_PIECE}}}", digits(whole))
 
 
-def _spliced(formulas: Iterable[Formula], glue: str) -> Formula:
+def _spliced(formulas: Iterable[Formula], glue: Callable[[str, str], str]) -> Formula:
+    """The formulas in one term. `glue` gives what goes between the end of one and the start of the next."""
     whole: Formula = []
     for first, *rest in formulas:
         if whole:
-            whole[-1][-1] += glue
+            whole[-1][-1] += glue(whole[-1][-1], first[0])
             whole[-1] += first
         else:
             whole.append(first)
@@ -157,9 +108,9 @@ def enclosed(formula: Formula, before: str, after: str = "") -> Formula:
 class _Plain:
     """Python's notation. SymPy's own printers take ten times as long, mostly to sort the terms."""
 
-    times = "*"
-
     def __call__(self, expression: Any) -> Formula:
+        if isinstance(expression, sympy.Symbol):
+            return [[self.symbol(expression)]]
         if isinstance(expression, sympy.Poly):
             expression = expression.as_expr()
         if getattr(expression, "is_Matrix", False) or not isinstance(expression, sympy.Basic):
@@ -169,13 +120,13 @@ class _Plain:
         if not isinstance(expression, sympy.Expr):
             return self.other(expression)
         formula: Formula = []
-        for term in sorted(map(_Term, sympy.Add.make_args(expression)), key=lambda term: term.key):
+        for term in terms_in_order(expression):
             negative = term.coefficient.p < 0 if term.coefficient.is_Rational else term.coefficient.is_negative
             sign = ("- " if negative else "+ ") if formula else "-" * bool(negative)
             formula += enclosed(self.product(term), sign)
         return formula
 
-    def product(self, term: _Term) -> Formula:
+    def product(self, term: Term) -> Formula:
         """The term without its sign."""
         above, below = [], []
         for factor in term.factors:
@@ -184,7 +135,7 @@ class _Plain:
             else:
                 above.append(self.factor(factor))
         size = term.coefficient
-        top = _digits(abs(size.p)) if size.is_Rational else [self.decimal(abs(float(size)))]
+        top = _digits(abs(size.p)) if size.is_Rational else [self.decimal(abs(size))]
         if top != ["1"] or not above:
             above.insert(0, [top])
         if size.is_Rational and size.q != 1:
@@ -193,22 +144,29 @@ class _Plain:
 
     def quotient(self, above: list[Formula], below: list[Formula]) -> Formula:
         divisor = _spliced(below, self.times)
-        return _spliced([_spliced(above, self.times), enclosed(divisor, "(", ")") if len(below) > 1 else divisor], "/")
+        sides = _spliced(above, self.times), enclosed(divisor, "(", ")") if len(below) > 1 else divisor
+        return _spliced(sides, lambda *_: "/")
 
     def factor(self, factor: sympy.Expr) -> Formula:
         if factor.is_Symbol:
             return [[self.symbol(factor)]]
-        if factor.is_Add or factor.is_Mul:
+        if factor.is_AlgebraicNumber:
+            return self.factor(factor.as_expr())
+        if factor.is_Add or factor.is_Mul or factor.is_Rational:
             return enclosed(self(factor), "(", ")")
         if factor.is_Pow and factor.exp.is_Integer and (factor.base.is_Symbol or factor.base.is_Add):
             return enclosed(self.factor(factor.base), "", self.power(factor.exp.p))
-        return self.other(factor)
+        is_loose = isinstance(factor, sympy.Mod | sympy.Sum | sympy.Product | sympy.Integral)
+        return enclosed(self.other(factor), "(" * is_loose, ")" * is_loose)
+
+    def times(self, before: str, after: str) -> str:
+        return "*"
 
     def symbol(self, symbol: sympy.Symbol) -> str:
         return symbol.name
 
-    def decimal(self, value: float) -> str:
-        return f"{value:.12g}"
+    def decimal(self, value: sympy.Float) -> str:
+        return figures(value, _FIGURES)
 
     def power(self, exponent: int) -> str:
         return f"**{exponent}"
@@ -226,27 +184,31 @@ class _Plain:
 
 
 class _Latex(_Plain):
-    times = " "
+    def times(self, before: str, after: str) -> str:
+        """Side by side, two numbers would read as one, and so would two words."""
+        if _NUMERAL.match(after):
+            return r" \cdot "
+        return r"\, " if _WORD.match(after) or _WORD.match(before) else " "
 
     def quotient(self, above: list[Formula], below: list[Formula]) -> Formula:
         if sum(len(term) for formula in above + below for term in formula) > _LONGEST_FRACTION:
             return super().quotient(above, below)
-        top, bottom = (_unbracketed(side) for side in (above, below))
+        top, bottom = (_unbracketed(side, self.times) for side in (above, below))
         if top.isdigit() and bottom.isdigit():
             return super().quotient(above, below)
         return [[rf"\frac{{{top}}}{{{bottom}}}"]]
 
-    def product(self, term: _Term) -> Formula:
+    def product(self, term: Term) -> Formula:
         size = term.coefficient
         if not (size.is_Rational and size.q != 1 and term.factors) or max(abs(size.p), size.q) > 10**_DIGITS_IN_PIECE:
             return super().product(term)
         term.coefficient = sympy.S.One
-        return _spliced([[[rf"\tfrac{{{abs(size.p)}}}{{{size.q}}}"]], super().product(term)], " ")
+        return _spliced([[[rf"\tfrac{{{abs(size.p)}}}{{{size.q}}}"]], super().product(term)], self.times)
 
     def symbol(self, symbol: sympy.Symbol) -> str:
         return _symbol(symbol)
 
-    def decimal(self, value: float) -> str:
+    def decimal(self, value: sympy.Float) -> str:
         return latex_digits(super().decimal(value))
 
     def power(self, exponent: int) -> str:
@@ -279,14 +241,14 @@ class _Latex(_Plain):
         labels = _correlation_labels(rows) if is_large else None
         if labels is None:
             return self.matrix(rows, "|", "|")
-        down, across = ([[subscript([name]) + ","] for name in names] for names in labels)
+        down, across = ([[math_name(name) + ","] for name in names] for names in labels)
         down[-1][0], across[-1][0] = down[-1][0][:-1] + r";\,", across[-1][0][:-1]
         return enclosed(down + across, r"\det \Pi[", "]")
 
 
-def _unbracketed(factors: list[Formula]) -> str:
+def _unbracketed(factors: list[Formula], times: Callable[[str, str], str]) -> str:
     """One side of a fraction, where a lone sum needs no brackets."""
-    written = joined(_spliced(factors, " "))
+    written = joined(_spliced(factors, times))
     return written[1:-1] if len(factors) == 1 and len(factors[0]) > 1 and written.endswith(")") else written
 
 

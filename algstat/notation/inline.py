@@ -3,23 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import lru_cache
-from numbers import Real
+from numbers import Rational, Real
 
 import sympy
 
-from .formulas import (
-    RELATIONS,
-    Formula,
-    enclosed,
-    joined,
-    latex_digits,
-    latex_formula,
-    latex_number,
-    plain_formula,
-    plain_number,
-)
+from .formulas import RELATIONS, Formula, enclosed, joined, latex_formula, plain_formula
 from .fragments import Equation, Inline, Math
-from .latex import math_name
+from .latex import is_foreign, math_name
+from .numerals import latex_digits, latex_number, plain_number
 
 # Literal text, or LaTeX for math mode.
 Run = str | Formula
@@ -27,6 +18,7 @@ Run = str | Formula
 # In ems. A longer name of a quantity could not be set on a line, and only repeats the label.
 _WIDEST_NAME = 30
 _FEWEST_RUN_IN, _WIDEST_RUN_IN = 4, 11
+_LONG_NUMBER = 10**30
 _NUMERAL = re.compile(r"-?[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?(?:e[-+][0-9]{1,3})?")
 _SYMPY = sympy.Basic | sympy.MatrixBase | sympy.NDimArray
 _SIGNS = {
@@ -43,6 +35,7 @@ _ARROWS = {
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|.", re.DOTALL)
 _OPENING, _CLOSING = {"{", r"\left", r"\begin"}, {"}", r"\right", r"\end"}
 _OPERATORS = {"+", "-", "=", r"\mid", r"\mathrel", *RELATIONS.values()}
+_JOINING = {sign: sign for sign in "+-="} | RELATIONS
 
 
 def is_number(part: Inline) -> bool:
@@ -114,18 +107,18 @@ def _runs(part: Inline) -> Iterator[Run]:
     elif isinstance(part, _SYMPY):
         yield latex_formula(part)
     elif is_number(part):
-        yield [[latex_number(part)]]
+        is_long = isinstance(part, Rational) and max(abs(part.numerator), part.denominator) >= _LONG_NUMBER
+        yield latex_formula(sympy.Rational(part.numerator, part.denominator)) if is_long else [[latex_number(part)]]
     elif isinstance(part, str) and _NUMERAL.fullmatch(part) and not part.isdigit():
         yield [[latex_digits(part)]]
     elif isinstance(part, Math):
         yield _split(part.latex)
     elif hasattr(part, "tikz"):
         yield _edges(part)
+    elif hasattr(part, "statements") and not hasattr(part, "fragments"):
+        yield from _runs(tuple(piece for statement in part.statements for piece in ("; ", statement))[1:])
     elif hasattr(part, "latex") and not hasattr(part, "fragments"):
-        if hasattr(part, "statements"):
-            yield from _runs(tuple(piece for statement in part.statements for piece in ("; ", statement))[1:])
-        else:
-            yield _split(part.latex())
+        yield _split(part._latex() if hasattr(part, "_latex") else part.latex())
     else:
         pieces = _SCIENTIFIC.split(_SIGN.sub(lambda sign: _SIGNS[sign[0]], str(part)))
         yield from ([[latex_digits(piece)]] if index % 2 else piece for index, piece in enumerate(pieces))
@@ -141,9 +134,7 @@ def runs(part: Inline) -> list[Run]:
             merged.append(run)
         elif not isinstance(merged[-1], str):
             merged[-1] += run
-        elif len(merged) > 1 and (operator := RELATIONS.get(sign := merged[-1].strip(), sign)) in _OPERATORS - {
-            r"\mid"
-        }:
+        elif len(merged) > 1 and (operator := _JOINING.get(merged[-1].strip())):
             merged[-2:] = [merged[-2] + enclosed(run, operator + " ")]  # type: ignore[operator]
         else:
             merged.append(run)
@@ -184,9 +175,17 @@ def math_width(latex: str) -> float:
     return text_width(bare) * (0.85 if "_{" in latex else 1) + 0.6 * len(_SPACED.findall(latex))
 
 
+@lru_cache(maxsize=4096)
+def _ems(character: str) -> float:
+    if is_foreign(character):
+        # It may be shown as its code point.
+        return 4.0
+    return 0.33 if character in " .,:;il()" else 0.53 if "a" <= character <= "z" or character.isdigit() else 0.8
+
+
 def text_width(text: str) -> float:
     """About how many ems text takes. No character is twice as wide as it is counted."""
-    return sum(0.33 if c in " .,:;il()" else 0.53 if "a" <= c <= "z" or c.isdigit() else 0.8 for c in text)
+    return sum(map(_ems, text))
 
 
 def width(parts: Iterable[Run]) -> float:

@@ -22,12 +22,6 @@ _SELDOM_BROKEN = 25
 _OPERATOR = re.compile(r"(?:[-+=]|\\propto|\\mid) ")
 
 
-def shrunk(box: str, *, height: bool = False) -> str:
-    """A box, scaled down if it is wider than the line or, with `height`, too tall for a page."""
-    box = rf"\resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{{box}}}"
-    return rf"\resizebox{{!}}{{\ifdim\height>0.8\textheight 0.8\textheight\else\height\fi}}{{{box}}}" if height else box
-
-
 def _text(literal: str, safe: float) -> str:
     def word(letters: str) -> str:
         if text_width(letters) <= safe:
@@ -52,8 +46,7 @@ def _term(factors: list[str], safe: float) -> str:
 def _factor(factor: str) -> str:
     """A factor that may be wider than a line. Its operator stays outside the box, to keep its spacing."""
     operator = match[0] if (match := _OPERATOR.match(factor)) else ""
-    room = r"\dimexpr\linewidth-3.5em\relax"
-    return rf"{operator}\resizebox{{\ifdim\width>{room}{room}\else\width\fi}}{{!}}{{${factor.removeprefix(operator)}$}}"
+    return operator + latex.shrunk(f"${factor.removeprefix(operator)}$", r"\dimexpr\linewidth-3.5em\relax")
 
 
 def _math(formula: Formula, safe: float) -> str:

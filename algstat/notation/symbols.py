@@ -1,7 +1,7 @@
 """The SymPy symbols that name coordinates."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from functools import lru_cache
 from numbers import Integral
 from typing import Any
@@ -33,7 +33,9 @@ class Coordinate(sympy.Symbol):
         levels = ("" if max(self.levels or (0,)) < 10 else ",").join(map(str, self.levels or ()))
         if self.kind == "prob":
             return f"p_{{{subscript(self.names)}}}({levels})"
-        letter = {"rho": r"\rho", "lam": r"\lambda", "acf": r"\gamma"}[self.kind]
+        if self.kind == "acf":
+            return rf"\gamma_{{{self.names[0]}}}"
+        letter = {"rho": r"\rho", "lam": r"\lambda"}[self.kind]
         text = f"{letter}_{{{subscript(self.names)}}}"
         if self.margin:
             # The braces let a power follow the superscript.
@@ -55,15 +57,23 @@ def _coordinate(
     return symbol
 
 
+def _texts(names: Iterable[object], what: str) -> list[str]:
+    names = list(names)
+    if several := [name for name in names if isinstance(name, list | Set)]:
+        raise ModelError(f"{what} takes each variable as an argument of its own, not {several[0]!r:.60}.")
+    return [str(name) for name in names]
+
+
 def _distinct(names: Iterable[object], what: str) -> tuple[str, ...]:
-    texts = [str(name) for name in names]
+    texts = _texts(names, what)
     if not texts or len(set(texts)) < len(texts):
         raise ModelError(f"{what} needs distinct variables, not ({', '.join(texts)}).")
     return tuple(sorted(texts, key=natural_key))
 
 
 def _with_levels(names: Iterable[object], levels: Iterable[int], what: str) -> tuple[tuple[str, ...], tuple[int, ...]]:
-    texts, levels = [str(name) for name in names], list(levels)
+    texts = _texts(names, what)
+    levels = list(levels) if isinstance(levels, Iterable) and not isinstance(levels, Set | Mapping) else [levels]
     if len(levels) != len(texts) or not all(isinstance(level, Integral) and level >= 0 for level in levels):
         raise ModelError(f"{what} needs one level index, counted from 0, for each of {', '.join(texts)}.")
     ordered, level_of = _distinct(texts, what), dict(zip(texts, levels, strict=True))
@@ -94,7 +104,8 @@ def lam(*names: object, margin: Iterable[object] | None = None, levels: Iterable
     (lam(X, Y), lam(X, Y, margin=[X, Y]), lam(X=0, Y=1))
     """
     ordered, indices = (_distinct(names, "lam"), None) if levels is None else _with_levels(names, levels, "lam")
-    within = None if margin is None else _distinct([margin] if isinstance(margin, str) else margin, "A margin")
+    is_one = isinstance(margin, str) or not isinstance(margin, Iterable)
+    within = None if margin is None else _distinct([margin] if is_one else margin, "A margin")
     if within is not None and not set(ordered) <= set(within):
         raise ModelError(f"The margin ({', '.join(within)}) does not contain ({', '.join(ordered)}).")
     return _coordinate("lam", ordered, indices, within)
@@ -106,6 +117,8 @@ def prob(cell: Mapping[Any, int]) -> Coordinate:
     >>> prob({"Y": 1, "X": 0})
     prob(X=0, Y=1)
     """
+    if not isinstance(cell, Mapping):
+        raise ModelError(f"prob takes a mapping from each variable to its level index, not {type(cell).__name__}.")
     return _coordinate("prob", *_with_levels(cell.keys(), cell.values(), "prob"))
 
 

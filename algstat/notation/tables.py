@@ -1,21 +1,30 @@
-"""Tables and labelled lists in LaTeX. They stay within the line, and long ones break across pages."""
+"""Tables and labelled lists in LaTeX, which stay within the line.
 
+A long table comes in parts, between which a page or a column can break. The longtable package would refuse a paper in
+two columns.
+"""
+
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, groupby
+from operator import itemgetter
 
 from .fragments import Inline, Math, Table
 from .inline import Run, is_number, is_numeric, plain, runs, width
-from .lines import NARROWEST, shrunk, written
+from .latex import shrunk
+from .lines import NARROWEST, written
 
 Cell = Sequence[Run]
 
 # In ems: the line of the article class, that of a report, and the space between two columns.
 _ARTICLE, _REPORT, _GAP = 34, 45, 1.2
 _WIDEST_HANGING, _WIDEST_LABEL, _NARROWEST_WRAPPED = 9, 15, 9
-_MOST_UNBROKEN_ROWS, _MOST_LINES_IN_CELL = 20, 25
+_MOST_UNBROKEN_LINES = 20
 _DECIMAL = re.compile(r"-?[0-9][0-9,]*(\.[0-9]+|)")
 _FACT = r"\itshape "
+_BACK_UP = r"\noalign{\vskip-\arraystretch\normalbaselineskip}"
 _RULE = r"\hline\noalign{\smallskip}"
 
 
@@ -110,33 +119,48 @@ def _shares(columns: Sequence[_Column]) -> list[float]:
 
 
 def _grid(columns: Sequence[_Column]) -> str:
-    natural = sum(column.natural + _GAP for column in columns)
-    is_short = len(columns[0].cells) <= _MOST_UNBROKEN_ROWS
     rows = [[column.header for column in columns], *zip(*(column.cells for column in columns), strict=True)]
-    if natural <= (1.1 * _REPORT if is_short else 0.85 * _ARTICLE):
+    if sum(column.natural + _GAP for column in columns) <= 1.1 * _REPORT:
         layout = "".join("r" if column.is_numeric else "l" for column in columns)
-        lines = [" & ".join(written(cell, None) for cell in row) for row in rows]
+        lines, heights = [[written(cell, None) for cell in row] for row in rows], [1.0] * len(rows)
+        # An unseen row of the widest cells gives all the parts the same columns.
+        widest = (written(max(column.cells, key=width), None) for column in columns)
+        gauge = [_row([rf"\hphantom{{{cell}}}" for cell in widest]) + _BACK_UP]
     else:
         shares = _shares(columns)
-        heights = [max(width(cell) / share for cell, share in zip(row, shares, strict=True)) for row in rows]
-        if max(heights) > _MOST_LINES_IN_CELL:
+        heights = [max(1, *(width(cell) / share for cell, share in zip(row, shares, strict=True))) for row in rows]
+        if max(heights) > _MOST_UNBROKEN_LINES:
             # No page can break within a row.
             return "\n".join(labelled(list(zip(rows[0], row, strict=True)), _FACT) for row in rows[1:])
-        is_short = sum(max(height, 1) for height in heights) <= _MOST_UNBROKEN_ROWS
-        spare = rf"(\linewidth-{2 * len(columns) - 2}\tabcolsep)"
+        # In a line narrower than an article's, the whole table shrinks.
+        spare = rf"(\ifdim\linewidth<{_ARTICLE}em {_ARTICLE}em\else\linewidth\fi-{2 * len(columns) - 2}\tabcolsep)"
         total = _REPORT - _GAP * (len(columns) - 1)
         layout = "".join(rf"p{{\dimexpr{spare}*{int(1000 * share / total)}/1000\relax}}" for share in shares)
-        lines = [" & ".join(map(_wrapped, row, columns, shares)) for row in rows]
-    head, *body = (
-        rf"\relax {line}\tabularnewline" if line[:1] in "[*" else rf"{line}\tabularnewline" for line in lines
-    )
+        lines, gauge = [list(map(_wrapped, row, columns, shares)) for row in rows], []
+    head, *body = map(_row, lines)
     top = [_RULE, head, r"\noalign{\smallskip}" + _RULE] if any(rows[0]) else [_RULE]
-    bottom = r"\noalign{\smallskip}\hline"
-    if is_short:
-        grid = "\n".join([rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}", *top, *body, bottom, r"\end{tabular}"])
-        return f"\\begin{{center}}\n{shrunk(grid)}\n\\end{{center}}"
-    start = rf"\begin{{longtable}}{{@{{}}{layout}@{{}}}}"
-    return "\n".join([start, *top, r"\endhead", bottom, r"\endfoot", *body, r"\end{longtable}"])
+    parts = _in_parts(body, heights[1:])
+    tables = (_tabular(layout, [*top, *gauge * (len(parts) > 1), *part]) for part in parts)
+    return "\n".join([r"\begin{center}", "\\par\\smallskip\n".join(tables), r"\end{center}"])
+
+
+def _row(cells: Sequence[str]) -> str:
+    line = " & ".join(cells)
+    # The end of the row above would take a leading [ or * as its own option.
+    return r"\relax " * line.startswith(("[", "*")) + line + r"\tabularnewline"
+
+
+def _in_parts(rows: Sequence[str], heights: Sequence[float]) -> list[list[str]]:
+    """The rows in the fewest parts of about equal height that need no break."""
+    height = sum(heights) / math.ceil(sum(heights) / _MOST_UNBROKEN_LINES)
+    tops = accumulate(heights, initial=0)
+    numbered = zip((int(top / height + 1e-9) for top in tops), rows, strict=False)
+    return [[row for _, row in part] for _, part in groupby(numbered, itemgetter(0))]
+
+
+def _tabular(layout: str, lines: Sequence[str]) -> str:
+    start, end = rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}", r"\noalign{\smallskip}\hline\end{tabular}"
+    return shrunk("\n".join([start, *lines, end]), height=True)
 
 
 def _wrapped(cell: Cell, column: _Column, share: float) -> str:

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from . import plots
 from .fragments import Equation, Fragment, Heading, Paragraph, Picture, Plot, Table, blocks
 from .inline import equation_lines, plain, runs
-from .lines import shrunk, written
+from .latex import shrunk, with_stand_ins
+from .lines import written
 from .pictures import drawn
 from .tables import labelled, table
 
-PACKAGES = ("amsmath", "amssymb", "longtable", "tikz")
+PACKAGES = ("amsmath", "amssymb", "tikz")
 # Loose lines are better than one that runs into the margin.
 LOOSE = r"\tolerance=2000 \emergencystretch=0.5\linewidth"
 # No page breaks after a line that leads into what follows.
@@ -41,7 +42,7 @@ def render(fragments: Iterable[Fragment], *, first_heading: str = "subsubsection
 def standalone(fragments: Iterable[Fragment]) -> str:
     """The fragments in a group of their own, after a comment that names the packages that they need."""
     needs = rf"% Needs \usepackage[T1]{{fontenc}} and \usepackage{{{','.join(PACKAGES)}}}."
-    return "\n".join([needs, rf"\begingroup{LOOSE}", render(fragments), r"\par\endgroup"])
+    return "\n".join([needs, rf"\begingroup{LOOSE}", with_stand_ins(render(fragments)), r"\par\endgroup"])
 
 
 def _captioned(box: str, caption: str) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -14,7 +15,8 @@ from ..notation import markdown, terminal, typesetting
 from ..notation.display import Displayed
 from ..notation.files import write_bytes, write_text
 from ..notation.fragments import Fragment, Heading, Paragraph
-from ..notation.lines import shrunk, written
+from ..notation.latex import shrunk, stand_ins, with_stand_ins
+from ..notation.lines import written
 from ..progress import progress
 from .contents import fragments_of, is_from
 from .engine import compile_pdf, find_engine
@@ -41,6 +43,7 @@ class Report:
     things: tuple[Any, ...]
     title: str = ""
     author: str = ""
+    font: str | None = None
 
     def latex(self) -> str:
         """The source of the whole document. It includes each matplotlib figure from a file that `save` writes."""
@@ -53,7 +56,7 @@ class Report:
         """
         suffix = Path(path).suffix.lower() if isinstance(path, str | os.PathLike) else None
         if suffix == ".pdf":
-            return write_bytes(path, compile_pdf(find_engine(), *self._typeset())[0])
+            return write_bytes(path, compile_pdf(find_engine(with_font=bool(self.font)), *self._typeset())[0])
         if suffix != ".tex":
             raise AlgstatError(f"A report is saved to a path that ends in .tex or .pdf, not to {path}.")
         source, figures = self._typeset()
@@ -84,7 +87,9 @@ class Report:
                 parts.append(typesetting.render(fragments, first_heading=level))
         # TeX makes no PDF of a document with nothing in it.
         body = "\n\n".join(filter(None, parts)) or r"\null"
-        return f"{_PREAMBLE}\n\\begin{{document}}\n\n{body}\n\n\\end{{document}}\n", figures
+        font = rf"\ifPDFTeX\else\usepackage{{fontspec}}\setmainfont{{{self.font}}}\fi" if self.font else ""
+        start = [_PREAMBLE + font, r"\begin{document}", *_missing_from_font(body)]
+        return "\n".join([*start, "", with_stand_ins(body), "", r"\end{document}", ""]), figures
 
     def _opening(self) -> list[Fragment]:
         return [Heading(self.title or "Report"), *[Paragraph(self.author)] * bool(self.author)]
@@ -103,6 +108,14 @@ class Report:
             for thing in self.things
         )
         return "\n\n".join([markdown.render(self._opening()), *parts])
+
+
+def _missing_from_font(body: str) -> Iterator[str]:
+    """XeTeX and LuaTeX would leave a gap for a character that the font lacks."""
+    for character, shown in stand_ins(body).items():
+        code = f'"{ord(character):X}'
+        definition = rf"\catcode{code}=\active \protected\def {character}{{{shown}}}"
+        yield rf"\ifdefined\Uchar\iffontchar\font{code} \else{definition}\fi\fi"
 
 
 def _saved(figure: Any, format: str, metadata: dict[str, None]) -> bytes:
@@ -136,11 +149,12 @@ def _flattened(things: Iterable[Any], depth: int = 0) -> Iterator[Any]:
             yield thing
 
 
-def report(*things: Any, title: str = "", author: str = "") -> Report:
+def report(*things: Any, title: str = "", author: str = "", font: str | None = None) -> Report:
     r"""A LaTeX document that shows the things in order.
 
     A thing is any model or result, a graph, independences, a SymPy expression, a DataFrame, an array, a mapping,
     matplotlib axes or a figure, text, a `Heading`, or a list of these. Text is never read as LaTeX.
+    `font` names an installed font for the text, for scripts that pdflatex lacks; it needs lualatex or xelatex.
 
     >>> from algstat import gaussian
     >>> document = report("100% of the constraints.", gaussian("1 -> 2 <- 3").constraints())
@@ -152,9 +166,11 @@ def report(*things: Any, title: str = "", author: str = "") -> Report:
     \item[{$1 \mathrel{\perp\!\!\!\perp} 3$}\hfill] $\rho_{13} = 0$
     ...
     """
+    if font is not None and not (isinstance(font, str) and re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9 .-]*", font)):
+        raise AlgstatError(f"font must be the name of an installed font, such as 'DejaVu Serif', not {font!r:.60}.")
     kept: list[Any] = []
     for thing in _flattened(things):
         # Several axes of one figure stand for it once.
         if not (is_from("matplotlib", thing) and kept and kept[-1] is thing):
             kept.append(thing)
-    return Report(tuple(kept), str(title), str(author))
+    return Report(tuple(kept), str(title), str(author), font)

@@ -11,15 +11,16 @@ from ..errors import AlgstatError, LimitError
 
 ENGINES = ("pdflatex", "lualatex", "xelatex")
 MAX_TEX_SECONDS = 600
-_MOST_PASSES = 3
 _OPTIONS = ("-no-shell-escape", "-interaction=batchmode", "-halt-on-error")
 
 
-def find_engine() -> str:
-    engine = next(filter(None, map(shutil.which, ENGINES)), None)
+def find_engine(*, with_font: bool) -> str:
+    """pdflatex is the fastest, but cannot use the system's fonts."""
+    names = ENGINES[1:] if with_font else ENGINES
+    engine = next(filter(None, map(shutil.which, names)), None)
     if engine is None:
         raise AlgstatError(
-            f"A PDF needs a TeX engine, and none of {', '.join(ENGINES)} is on the PATH. Install TeX Live or MiKTeX, "
+            f"A PDF needs a TeX engine, and none of {', '.join(names)} is on the PATH. Install TeX Live or MiKTeX, "
             "or save the report as .tex and compile it elsewhere."
         )
     return engine
@@ -31,11 +32,7 @@ def compile_pdf(engine: str, source: str, files: Mapping[str, bytes]) -> tuple[b
         folder = Path(name)
         for file, content in {**files, "report.tex": source.encode()}.items():
             (folder / file).write_bytes(content)
-        for _ in range(_MOST_PASSES):
-            log = _run(engine, folder)
-            # The columns of a long table settle on a later pass.
-            if "Table widths have changed" not in log:
-                break
+        log = _run(engine, folder)
         return (folder / "report.pdf").read_bytes(), log
 
 

@@ -89,7 +89,8 @@ def test_pictures_and_names_compile_and_fit_the_line(tmp_path):
     characters = [chr(code) for code in (*range(0x20, 0x250), *range(0x370, 0x400), *range(0x2000, 0x2300, 3))]
     names = [*AWKWARD, *("".join(characters[i : i + 4]) for i in range(0, len(characters), 4))]
     body = [wide.tikz(other="hub -> x_1"), long.tikz(), Graph("").tikz(), f"${Independence(*AWKWARD[:3]).latex()}$"]
-    body += [rf"{latex.text(name)} \par ${latex.math_name(name)}^2_{{{latex.subscript('ab')}}}$" for name in names]
+    words = [rf"{latex.text(name)} \par ${latex.math_name(name)}^2_{{{latex.subscript('ab')}}}$" for name in names]
+    body.append(latex.with_stand_ins("\n\n".join(words)))
     preamble = r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{amsmath,amssymb,lmodern,tikz}"
     document = preamble + r"\setlength{\parindent}{0pt}\begin{document}" + "\n\n".join(body) + r"\end{document}"
     (tmp_path / "pictures.tex").write_text(document, encoding="utf-8")

@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 
 from algstat import Graph, Independence, Independences, gaussian, lam, rho
 from algstat.notation import terminal
-from algstat.notation.formulas import joined, latex_formula, latex_number, partial_correlation, plain_formula
+from algstat.notation.formulas import joined, latex_formula, partial_correlation, plain_formula
 from algstat.notation.fragments import Equation, Paragraph, Table
 from algstat.notation.inline import plain, runs
 from algstat.notation.lines import written
+from algstat.notation.numerals import latex_number
 
 x, y, z = sympy.symbols("x y z")
 

@@ -3,6 +3,7 @@
 from html import escape
 from typing import Any
 
+from ...errors import GraphError
 from ...notation import latex
 from .picture import CIRCLE_RADIUS, WHITE, Pen, Picture
 from .shapes import FONT_SIZE, RADIUS
@@ -84,15 +85,14 @@ def tikz(picture: Picture) -> str:
         f"x={unit:.4g}pt,y=-{unit:.4g}pt,every node/.style={{anchor=base,inner sep=0,scale={unit:.4g},font={font}}}"
     )
     drawing = "\n".join([rf"\begin{{tikzpicture}}[{options}]", *lines, r"\end{tikzpicture}"])
-    fit_width = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
-    fit_height = r"\resizebox{!}{\ifdim\height>0.8\textheight 0.8\textheight\else\height\fi}"
-    return f"{fit_height}{{{fit_width}{{%\n{drawing}}}}}" if picture.nodes else drawing
+    return latex.with_stand_ins(latex.shrunk(f"%\n{drawing}", height=True)) if picture.nodes else drawing
 
 
 def _tikz_label(label: str, room: float) -> str:
-    """A character that pdflatex lacks is spelled out, which takes more room than the layout gave it."""
+    """A character that is shown as its code point takes more room than the layout gave it."""
     written = latex.text(label)
-    return written if "(U+" not in written else rf"\resizebox{{{room:.1f}pt}}{{!}}{{{written}}}"
+    is_foreign = not label.isprintable() or any(map(latex.is_foreign, label))
+    return latex.shrunk(written, f"{room:.1f}pt") if is_foreign else written
 
 
 def plot(picture: Picture, ax: Any) -> Any:
@@ -113,6 +113,8 @@ def plot(picture: Picture, ax: Any) -> Any:
         }
 
     width, height = max(picture.size.real, 1), max(picture.size.imag, 1)
+    if ax is not None and not isinstance(ax, pyplot.Axes):
+        raise GraphError(f"ax must be matplotlib axes, not {type(ax).__name__}.")
     if ax is None:
         inches_per_point = min(1 / 50, 14 / max(width, height))
         ax = pyplot.figure(figsize=(width * inches_per_point, height * inches_per_point)).add_axes((0, 0, 1, 1))

@@ -1,11 +1,10 @@
 """Sparse linear algebra. A vector is a dict that leaves out its zeros; a matrix is a dict or a list of rows."""
 
 import heapq
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..budget import Budget
-from .numbers import Field, Number, PrimeField
+from .numbers import Number
 from .truncated import constant
 
 Vector = dict[Any, Number]
@@ -49,71 +48,6 @@ def transposed(rows: Iterable[tuple[Any, Mapping[Any, Number]]]) -> dict[Any, Ve
         for column, value in row.items():
             columns.setdefault(column, {})[key] = value
     return columns
-
-
-def _blocks(rows: Sequence[Vector]) -> Iterable[tuple[list[Vector], set[Any]]]:
-    """The groups of rows that are linked by shared columns, with those columns."""
-    rows_in = transposed(enumerate(rows))
-    unseen = {index for index, row in enumerate(rows) if row}
-    while unseen:
-        block, columns = [unseen.pop()], set[Any]()
-        for index in block:
-            for column in rows[index].keys() - columns:
-                columns.add(column)
-                linked = unseen.intersection(rows_in[column])
-                unseen -= linked
-                block.extend(linked)
-        yield [rows[index] for index in block], columns
-
-
-def _dense(rows: Sequence[Vector], columns: Sequence[Any], field: Field, budget: Budget | None) -> Any:
-    if budget is not None:
-        cost = 1e-9 if isinstance(field, PrimeField) else 2e-8
-        budget.spend(len(rows) * len(columns) * (2e-7 + cost * min(len(rows), len(columns))))
-    position = {column: index for index, column in enumerate(columns)}
-    matrix = field.matrix(len(rows), len(columns))
-    for i, row in enumerate(rows):
-        for column, value in row.items():
-            matrix[i, position[column]] = value
-    return matrix
-
-
-def row_reduce(rows: Sequence[Vector], field: Field, budget: Budget | None = None) -> dict[Any, Vector]:
-    """The reduced row echelon form, as a map from each pivot to its row. Smaller columns become pivots first."""
-    reduced = {}
-    for block, used in _blocks(rows):
-        columns = sorted(used)
-        if len(block) == 1:
-            scale = 1 / field(block[0][columns[0]])
-            reduced[columns[0]] = {column: block[0][column] * scale for column in columns}
-            continue
-        echelon, rank = _dense(block, columns, field, budget).rref()
-        for i in range(rank):
-            row = {column: value for j, column in enumerate(columns) if (value := echelon[i, j])}
-            reduced[next(iter(row))] = row
-    return dict(sorted(reduced.items()))
-
-
-def pivots(rows: Sequence[Vector], field: Field, budget: Budget | None = None) -> list[Any]:
-    """The pivots of `row_reduce`, without the cost of reading its rows."""
-    found = []
-    for block, used in _blocks(rows):
-        columns = sorted(used)
-        if len(block) == 1:
-            found.append(columns[0])
-            continue
-        echelon, rank = _dense(block, columns, field, budget).rref()
-        j = 0
-        for i in range(rank):
-            while not echelon[i, j]:
-                j += 1
-            found.append(columns[j])
-    return sorted(found)
-
-
-def independent_rows(rows: Sequence[Vector], field: Field, budget: Budget | None = None) -> list[int]:
-    """The indices of a basis of the rows; earlier rows are preferred."""
-    return pivots(list(transposed(enumerate(rows)).values()), field, budget)
 
 
 class Elimination:

@@ -20,7 +20,8 @@ from ..answers import Evidence
 from ..budget import Budget
 from .degrees import sizes
 from .duals import dual_variables, gradient
-from .linear import Vector, combination, dot, row_reduce, transposed
+from .echelon import row_reduce
+from .linear import Vector, combination, dot, transposed
 from .numbers import Number, PrimeField, Rational, height
 from .polynomials import Term, evaluate
 from .truncated import constant

@@ -3,7 +3,7 @@
 from ..answers import Undecided
 from ..budget import DEFAULT_SECONDS
 from ..exact.duals import dual_variables, gradient
-from ..exact.linear import independent_rows
+from ..exact.echelon import independent_rows
 from ..models import Model
 from ..models.charts import Chart
 from ..models.combined import Union

@@ -8,7 +8,8 @@ import sympy
 
 from ..budget import Budget
 from ..exact.duals import dual_variables, gradient
-from ..exact.linear import Vector, combination, row_reduce, transposed
+from ..exact.echelon import row_reduce
+from ..exact.linear import Vector, combination, transposed
 from ..exact.numbers import QQ, Number, Rational, times_root
 from ..exact.polynomials import Term, to_expression
 from ..exact.truncated import Truncated

@@ -11,7 +11,8 @@ from itertools import chain, islice
 
 from ..budget import Budget
 from ..exact.duals import dual_variables, gradient
-from ..exact.linear import Elimination, Vector, dot, independent_rows, row_reduce
+from ..exact.echelon import independent_rows, row_reduce
+from ..exact.linear import Elimination, Vector, dot
 from ..exact.numbers import Field, Number
 from ..exact.series import Series, SeriesRing
 from ..exact.truncated import Truncated

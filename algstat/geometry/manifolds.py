@@ -15,7 +15,7 @@ from itertools import chain
 from ..answers import Evidence, Undecided
 from ..budget import Budget, OutOfBudget
 from ..errors import LimitError
-from ..exact.linear import independent_rows
+from ..exact.echelon import independent_rows
 from ..exact.numbers import NoSquareRoot
 from ..models import Model, Point
 from ..models.charts import Equations

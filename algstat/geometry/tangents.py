@@ -8,7 +8,8 @@ from typing import Any
 import sympy
 
 from ..answers import Answer, Evidence, Undecided
-from ..exact.linear import Vector, row_reduce, transposed
+from ..exact.echelon import row_reduce
+from ..exact.linear import Vector, transposed
 from ..exact.numbers import QQ, sign, times_root, to_exact, to_sympy
 from ..models import Model, Point
 from ..models.spaces import Key

@@ -12,8 +12,9 @@ from algstat import rho
 from algstat.budget import Budget
 from algstat.exact.degrees import sizes
 from algstat.exact.duals import dual_variables, gradient
+from algstat.exact.echelon import independent_rows, row_reduce
 from algstat.exact.jets import JetRing, jet_terms
-from algstat.exact.linear import Elimination, independent_rows, row_reduce
+from algstat.exact.linear import Elimination
 from algstat.exact.numbers import QQ, PrimeField, Rational, to_exact, to_sympy
 from algstat.exact.polynomials import PolynomialRing, determinant, to_expression
 from algstat.exact.series import SeriesRing, coefficient

@@ -14,6 +14,7 @@ from ...answers import Evidence
 from ...budget import Budget, OutOfBudget
 from ...errors import LimitError
 from ...exact.duals import dual_variables, gradient
+from ...exact.echelon import independent_rows
 from ...exact.fractions import PolynomialFraction
 from ...exact.groebner import (
     eliminate,
@@ -23,7 +24,6 @@ from ...exact.groebner import (
     moved,
     saturate_homogeneous,
 )
-from ...exact.linear import independent_rows
 from ...exact.numbers import Number
 from ...exact.polynomials import PolynomialRing, Term, checked_product, evaluate, terms_of
 from ...exact.relations import Relations

@@ -6,7 +6,8 @@ from itertools import islice
 from typing import Any
 
 from ...exact.duals import dual_variables, gradient
-from ...exact.linear import Vector, dot, independent_rows
+from ...exact.echelon import independent_rows
+from ...exact.linear import Vector, dot
 from ...exact.numbers import Number, PrimeField
 from ...exact.polynomials import Term, evaluate
 from ...exact.relations import random_solution

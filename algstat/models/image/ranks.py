@@ -2,7 +2,8 @@
 
 from ...exact.degrees import sizes
 from ...exact.duals import dual_variables, gradient
-from ...exact.linear import Vector, pivots, row_reduce
+from ...exact.echelon import pivots, row_reduce
+from ...exact.linear import Vector
 from ...exact.numbers import PrimeField
 from ..charts import Chart
 from ..spaces import Space, State

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 
 def is_integer(name: str) -> bool:
     return re.fullmatch(r"-?[0-9]{1,18}", name) is not None
 
 
+@lru_cache(maxsize=2**16)
 def natural_key(name: str) -> tuple[bool, int, str]:
     """Integers in numerical order, then other names."""
     return (False, int(name), name) if is_integer(name) else (True, 0, name)

@@ -14,7 +14,7 @@ from .names import natural_key
 
 
 def _shown(name: str) -> str:
-    return name if re.fullmatch(r"\w+", name) else repr(name)
+    return name if name.isalnum() or re.fullmatch(r"\w+", name) else repr(name)
 
 
 class Coordinate(sympy.Symbol):
@@ -58,10 +58,12 @@ def _coordinate(
 
 
 def _texts(names: Iterable[object], what: str) -> list[str]:
-    names = list(names)
-    if several := [name for name in names if isinstance(name, list | Set)]:
-        raise ModelError(f"{what} takes each variable as an argument of its own, not {several[0]!r:.60}.")
-    return [str(name) for name in names]
+    texts = []
+    for name in names:
+        if isinstance(name, (list, set, frozenset)):
+            raise ModelError(f"{what} takes each variable as an argument of its own, not {name!r:.60}.")
+        texts.append(str(name))
+    return texts
 
 
 def _distinct(names: Iterable[object], what: str) -> tuple[str, ...]:
@@ -74,7 +76,7 @@ def _distinct(names: Iterable[object], what: str) -> tuple[str, ...]:
 def _with_levels(names: Iterable[object], levels: Iterable[int], what: str) -> tuple[tuple[str, ...], tuple[int, ...]]:
     texts = _texts(names, what)
     levels = list(levels) if isinstance(levels, Iterable) and not isinstance(levels, Set | Mapping) else [levels]
-    if len(levels) != len(texts) or not all(isinstance(level, Integral) and level >= 0 for level in levels):
+    if len(levels) != len(texts) or not all(isinstance(level, (int, Integral)) and level >= 0 for level in levels):
         raise ModelError(f"{what} needs one level index, counted from 0, for each of {', '.join(texts)}.")
     ordered, level_of = _distinct(texts, what), dict(zip(texts, levels, strict=True))
     return ordered, tuple(int(level_of[name]) for name in ordered)

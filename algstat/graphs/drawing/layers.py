@@ -4,20 +4,24 @@ Arrows point down the rows where they can. An edge that skips rows reserves a sl
 way for it between the nodes.
 """
 
+import math
 from bisect import bisect_right, insort
-from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
-from statistics import fmean, median
+from statistics import median
 
 from ...errors import LimitError
 from ...notation.names import natural_key
 
 MAX_SLOTS = 30_000
+_MANY_SLOTS = 2_000
+_SWEEPS = 12
 
 # Two nodes, and a number that tells apart the edges between them.
 Link = tuple[str, str, int]
-Slot = Hashable
+# A node, or the number of a place that an edge reserves.
+Slot = str | int
 
 
 def _distances(start: str, around: dict[str, list[str]], arrows: set[tuple[str, str]]) -> dict[str, int]:
@@ -77,7 +81,7 @@ class Layers:
         chains: dict[Link, list[Slot]] = {}
         for link in links:
             start, end = row_of[link[0]], row_of[link[1]]
-            between = {(link, at): at for at in range(start, end, 1 if start < end else -1)[1:]}
+            between = dict(enumerate(range(start, end, 1 if start < end else -1)[1:], len(row_of)))
             chains[link] = [link[0], *between, link[1]]
             row_of.update(between.items())
         around: dict[Slot, list[Slot]] = {slot: [] for slot in row_of}
@@ -86,15 +90,23 @@ class Layers:
                 around[a].append(b)
                 around[b].append(a)
         layers = Layers([], chains, row_of, around)
-        starts = order[:: -(-len(order) // max(1, min(8, 2_000 // len(row_of))))]
+        # A small graph can afford to be untangled from several starts.
+        tries = max(1, min(8, _MANY_SLOTS // len(row_of)))
+        starts = order[:: math.ceil(len(order) / tries)]
         layers.rows = min(map(layers._untangled, starts), key=layers._tangle)
         named = [[slot for slot in row if isinstance(slot, str)] for row in layers.rows]
         if sum(1 if natural_key(a) > natural_key(b) else -1 for row in named for a, b in pairwise(row)) > 0:
             layers.rows = [row[::-1] for row in layers.rows]
         return layers
 
-    def _beside(self, slot: Slot, offset: int) -> list[Slot]:
-        return [other for other in self.around[slot] if self.row_of[other] == self.row_of[slot] + offset]
+    @cached_property
+    def _beside(self) -> dict[int, dict[Slot, list[Slot]]]:
+        """The neighbours of each slot in the row above (-1), in its own (0) and in the row below (1)."""
+        beside: dict[int, dict[Slot, list[Slot]]] = {side: {slot: [] for slot in self.row_of} for side in (-1, 0, 1)}
+        for slot, others in self.around.items():
+            for other in others:
+                beside[self.row_of[other] - self.row_of[slot]][slot].append(other)
+        return beside
 
     def _tangle(self, rows: list[list[Slot]]) -> float:
         """The crossings between rows, and the slots that edges within a row jump over."""
@@ -103,50 +115,61 @@ class Layers:
         for row in rows:
             ends: list[int] = []
             for slot in row:
-                below = [column[other] for other in self._beside(slot, 1)]
-                total += sum(len(ends) - bisect_right(ends, end) for end in below)
-                total += sum(abs(column[other] - column[slot]) - 1 for other in self._beside(slot, 0)) / 2
+                below = [column[other] for other in self._beside[1][slot]]
+                for end in below:
+                    total += len(ends) - bisect_right(ends, end)
                 for end in below:
                     insort(ends, end)
+                for other in self._beside[0][slot]:
+                    total += (abs(column[other] - column[slot]) - 1) / 2
         return total
+
+    def _depth_first(self, start: Slot) -> list[list[Slot]]:
+        rows: list[list[Slot]] = [[] for _ in range(max(self.row_of.values()) + 1)]
+        stack, seen = [start], set()
+        while stack:
+            if (slot := stack.pop()) not in seen:
+                seen.add(slot)
+                rows[self.row_of[slot]].append(slot)
+                stack += self.around[slot][::-1]
+        return rows
+
+    def _swap_along(self, row: list[Slot], column: dict[Slot, int], *, on_ties: bool) -> bool:
+        """Swap each slot with the next if that untangles their edges. Returns whether any moved."""
+        above, level, below = self._beside.values()
+        moved = False
+        for i in range(len(row) - 1):
+            a, b, gain = row[i], row[i + 1], 0
+            for side in above, below:
+                for x in side[a]:
+                    for y in side[b]:
+                        gain += (column[x] > column[y]) - (column[x] < column[y])
+            if level[a] or level[b]:
+                gain += sum(1 if column[x] > i else -1 for x in level[a] if x != b)
+                gain += sum(1 if column[y] < i else -1 for y in level[b] if y != a)
+            if gain > 0 or (on_ties and not gain):
+                row[i], row[i + 1], column[b], column[a], moved = b, a, i, i + 1, True
+        return moved
 
     def _untangled(self, start: Slot) -> list[list[Slot]]:
         """Begin with a depth-first order, then sort each row by its neighbours in the last, and swap adjacent slots."""
-        rows: list[list[Slot]] = [[] for _ in range(max(self.row_of.values()) + 1)]
-        column: dict[Slot, int] = {}
-        stack = [start]
-        while stack:
-            if (slot := stack.pop()) not in column:
-                column[slot] = len(rows[self.row_of[slot]])
-                rows[self.row_of[slot]].append(slot)
-                stack += self.around[slot][::-1]
-        sides = {offset: {slot: self._beside(slot, offset) for slot in column} for offset in (-1, 0, 1)}
-
-        def gain(a: Slot, b: Slot) -> int:
-            """From swapping a with b, which is just after it."""
-            pairs = [(column[x], column[y]) for side in (-1, 1) for x in sides[side][a] for y in sides[side][b]]
-            pulls = [(column[x], column[b]) for x in sides[0][a] if x != b]
-            pulls += [(column[a], column[y]) for y in sides[0][b] if y != a]
-            return sum((x > y) - (x < y) for x, y in pairs + pulls)
-
+        rows = self._depth_first(start)
+        column = {slot: i for row in rows for i, slot in enumerate(row)}
         best, least = [list(row) for row in rows], self._tangle(rows)
-        for sweep in range(12):
+        for sweep in range(_SWEEPS):
             if not least:
                 break
             step = -1 if sweep % 2 else 1
+            previous = self._beside[-step]
             for row in rows[::step]:
-                previous = sides[-step]
-                movable = sorted(
-                    (s for s in row if previous[s]), key=lambda s: -fmean(map(column.__getitem__, previous[s]))
-                )
-                row[:] = [movable.pop() if previous[slot] else slot for slot in row]
+                middle = {s: sum(map(column.__getitem__, previous[s])) / len(previous[s]) for s in row if previous[s]}
+                movable = iter(sorted(middle, key=middle.__getitem__))
+                row[:] = [next(movable) if slot in middle else slot for slot in row]
                 column.update((slot, i) for i, slot in enumerate(row))
-            for row in rows * 3:
-                for i in range(len(row) - 1):
-                    # Swapping at no gain, now and then, gets the order off a plateau.
-                    if gain(row[i], row[i + 1]) > -(sweep % 3 == 1):
-                        row[i], row[i + 1] = row[i + 1], row[i]
-                        column[row[i]], column[row[i + 1]] = i, i + 1
+            for _ in range(3):
+                # Swapping at no gain, now and then, gets the order off a plateau.
+                if not sum(self._swap_along(row, column, on_ties=sweep % 3 == 1) for row in rows):
+                    break
             if (tangle := self._tangle(rows)) < least:
                 best, least = [list(row) for row in rows], tangle
         return best
@@ -160,16 +183,22 @@ class Layers:
                 packed[slot] = edge + width[slot] / 2
                 edge += width[slot]
         across = dict(packed)
-        pulls = {slot: self._beside(slot, -1) + self._beside(slot, 1) for slot in packed}
+        pulls = {slot: self._beside[-1][slot] + self._beside[1][slot] for slot in packed}
         # A slot of a long edge pulls harder than a node, which keeps the edge straight.
         weights = {slot: len(pulls[slot]) * (1 if isinstance(slot, str) else 3) + 0.01 for slot in packed}
-        for sweep in range(40):
-            middle = fmean if sweep < 36 else median
+        sweeps = 40 if len(packed) < _MANY_SLOTS else 12
+        for sweep in range(sweeps):
+            # Means settle faster, and medians then line up what is nearly in line.
+            middle = _mean if sweep < sweeps - 4 else median
             for row in self.rows[:: -1 if sweep % 2 else 1]:
                 wanted = [middle([across[other] for other in pulls[slot] or [slot]]) - packed[slot] for slot in row]
                 shifts = _nearest_increasing(wanted, [weights[slot] for slot in row])
                 across.update((slot, packed[slot] + shift) for slot, shift in zip(row, shifts, strict=True))
         return across
+
+
+def _mean(values: list[float]) -> float:
+    return sum(values) / len(values)
 
 
 def _nearest_increasing(values: list[float], weights: list[float]) -> list[float]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from ...errors import LimitError
 from ...notation.names import natural_key
+from ...progress import progress
 from ..edges import MARKS, TAIL
 from ..structure import Structure, components
 from .layers import Layers, Link, Slot
@@ -26,6 +27,7 @@ MAX_DRAWN_EDGES = 2_000
 
 _LINE_WIDTH = 400.0
 _BORDER = 4.0
+_DRAWN_AT_ONCE = 200
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,8 @@ class _Placement:
     def routes(self, marked: set[tuple[str, str]]) -> dict[Link, Curve]:
         """Short edges choose first. `marked` holds (u, v) where an edge between them has a head or a circle at v."""
         copies, router, curves = Counter(link[:2] for link in self.layers.chains), Router(self.nodes), {}
-        for link in sorted(self.layers.chains, key=lambda link: abs(self.point(link[0]) - self.point(link[1]))):
+        links = sorted(self.layers.chains, key=lambda link: abs(self.point(link[0]) - self.point(link[1])))
+        for link in progress(links, "drawing", unit="edge") if len(links) > _DRAWN_AT_ONCE else links:
             u, v, copy = link
             last = copies[u, v] - 1
             way = self._clear_way(link, 2 * copy / last - 1 if last else 0)

@@ -9,13 +9,43 @@ from .shapes import RADIUS, Bezier, Capsule, Curve, bernstein
 
 CLEARANCE = 4.0
 
+_CELL = 3.0
 _MARK_ROOM = 6.5
 _LINE_ROOM = 2.0
 _ROUTES_COMPARED = 14
+# In points of crowding: each curve tried is more bent than the last.
+_COST_OF_TRY, _COST_OF_CORNERS = 0.15, 3
 _OFFSETS = [0.0, *(sign * size for size in (8.0, 16.0, 28.0, 44.0, 65.0, 95.0) for sign in (1, -1))]
 # How far the two control points of a curve lie off the straight line, the gentlest and most even first.
-_BENDS = np.array(sorted(product(_OFFSETS, repeat=2), key=lambda b: abs(b[0]) + abs(b[1]) + 0.8 * abs(b[0] - b[1])))
-_COARSE = bernstein(16)
+_PAIRS = sorted(product(_OFFSETS, repeat=2), key=lambda b: abs(b[0]) + abs(b[1]) + 0.8 * abs(b[0] - b[1]))
+_BENDS = np.array([(0, *pair, 0) for pair in _PAIRS])
+_BEND_SIZES = np.abs(_BENDS).max(axis=1)
+
+
+class _Obstacles:
+    """The nodes, on a grid whose cells each name the one node that a point in them could be too near."""
+
+    def __init__(self, nodes: dict[str, Capsule]) -> None:
+        self._index = {node: i for i, node in enumerate(nodes)}
+        # The last entry, infinitely far away, is for the cells near no node.
+        self._centres = np.array([*(capsule.centre for capsule in nodes.values()), np.inf])
+        self._reaches = np.array([*(capsule.reach for capsule in nodes.values()), 0])
+        half = self._reaches[:-1] + (1 + 1j) * (RADIUS + CLEARANCE + _CELL / 2)
+        lows, highs = self._centres[:-1] - half, self._centres[:-1] + half
+        self._origin = complex(lows.real.min(), lows.imag.min()) - _CELL * (1 + 1j)
+        lows, highs = (np.rint((corners - self._origin) / _CELL) for corners in (lows, highs))
+        self._cells = np.full((int(highs.real.max()) + 1, int(highs.imag.max()) + 1), -1, dtype=np.int16)
+        for i, (low, high) in enumerate(zip(lows.tolist(), highs.tolist(), strict=True)):
+            self._cells[int(low.real) : int(high.real), int(low.imag) : int(high.imag)] = i
+
+    def are_clear(self, points: np.ndarray, ends: tuple[str, str]) -> np.ndarray:
+        """For each row of points, whether it keeps away from all nodes but `ends`."""
+        places = (points - self._origin) / _CELL
+        cells = np.ravel_multi_index((places.real.astype(int), places.imag.astype(int)), self._cells.shape, mode="clip")
+        near = self._cells.take(cells)
+        offsets = points - self._centres[near]
+        gaps = np.hypot(np.maximum(np.abs(offsets.real) - self._reaches[near], 0), offsets.imag) - RADIUS
+        return ((gaps > CLEARANCE) | (near == self._index[ends[0]]) | (near == self._index[ends[1]])).all(axis=-1)
 
 
 class Router:
@@ -23,27 +53,18 @@ class Router:
 
     def __init__(self, nodes: dict[str, Capsule]) -> None:
         self._nodes = nodes
-        self._index = {node: i for i, node in enumerate(nodes)}
-        self._centres = np.array([capsule.centre for capsule in nodes.values()])
-        self._reaches = np.array([capsule.reach for capsule in nodes.values()])
+        self._clear = _Obstacles(nodes).are_clear
         self._ports: dict[str, list[tuple[complex, bool]]] = {node: [] for node in nodes}
-
-    def _clear(self, points: np.ndarray, ends: tuple[str, str]) -> np.ndarray:
-        """For each row of points, whether it keeps away from all nodes but `ends`."""
-        x, y, room = self._centres.real, self._centres.imag, RADIUS + CLEARANCE
-        near = (x + self._reaches + room > points.real.min()) & (x - self._reaches - room < points.real.max())
-        near &= (y + room > points.imag.min()) & (y - room < points.imag.max())
-        near[[self._index[end] for end in ends]] = False
-        beyond = np.maximum(np.abs(points.real[..., None] - x[near]) - self._reaches[near], 0)
-        return (beyond**2 + (points.imag[..., None] - y[near]) ** 2 > room**2).all(axis=(-1, -2))
 
     def _bent(self, ends: tuple[str, str], bulge: float) -> Iterator[Curve]:
         """The single curves that pass a coarse test of clearance."""
         (piece,) = Curve.arc(self._nodes[ends[0]].centre, self._nodes[ends[1]].centre, bulge).pieces
         span = piece[3] - piece[0]
-        bends = _BENDS[np.abs(_BENDS).max(axis=1) <= 0.5 * abs(span)]
-        controls = np.array(piece) + np.pad(bends, ((0, 0), (1, 1))) * 1j * span / abs(span)
-        for row in controls[self._clear(controls @ _COARSE, ends)].tolist():
+        controls = np.array(piece) + _BENDS[0.5 * abs(span) >= _BEND_SIZES] * (1j * span / abs(span))
+        # A long curve is tested at more points, or nearly all would pass.
+        for steps in bernstein(16), bernstein(16 + int(abs(span) / RADIUS)):
+            controls = controls[self._clear(controls @ steps, ends)]
+        for row in controls.tolist():
             yield Curve((tuple(row),))
 
     def _taut(self, way: list[complex], ends: tuple[str, str]) -> Iterator[Curve]:
@@ -75,14 +96,16 @@ class Router:
 
         first = iter([Curve.arc(way[0], way[-1], bulge)])
         bent = islice(clear(self._bent(ends, bulge)), _ROUTES_COMPARED)
-        tried: list[tuple[float, Curve]] = []
+        tried: list[tuple[float, Curve, tuple[complex, ...]]] = []
         for curve in chain(clear(first), bent, islice(clear(self._taut(way, ends)), 1), [_rounded(way, 2)]):
-            crowding = self._crowding(ports(curve), ends, marked)
-            tried.append((crowding + 0.15 * len(tried) + 3 * (len(curve.pieces) > 1), curve))
-            if crowding < 0.5:
+            crowding = self._crowding(places := ports(curve), ends, marked)
+            cost = crowding + _COST_OF_TRY * len(tried) + _COST_OF_CORNERS * (len(curve.pieces) > 1)
+            tried.append((cost, curve, places))
+            # No later curve could cost less.
+            if crowding < 0.5 or min(cost for cost, *_ in tried) <= _COST_OF_TRY * len(tried):
                 break
-        _, best = min(tried, key=lambda item: item[0])
-        for port, end, has_mark in zip(ports(best), ends, marked, strict=True):
+        _, best, places = min(tried, key=lambda item: item[0])
+        for port, end, has_mark in zip(places, ends, marked, strict=True):
             self._ports[end].append((port, has_mark))
         return best
 

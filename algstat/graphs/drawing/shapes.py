@@ -83,14 +83,16 @@ class Curve:
 
     def points(self, spacing: float = 3.0) -> np.ndarray:
         """Points along the curve, about `spacing` apart."""
-        controls = np.array(self.pieces)
-        return (controls @ bernstein(3 + int(np.abs(np.diff(controls)).sum(axis=1).max() / spacing))).ravel()
+        longest = max(abs(b - a) + abs(c - b) + abs(d - c) for a, b, c, d in self.pieces)
+        return (np.array(self.pieces) @ bernstein(3 + int(longest / spacing))).ravel()
 
     def outside(self, capsule: Capsule, margin: float) -> "Curve":
         """The curve from where it is first `margin` away from a capsule that it starts in."""
         first = next((i for i, piece in enumerate(self.pieces) if capsule.gap(piece[3]) > margin), len(self.pieces) - 1)
         piece, low, high = self.pieces[first], 0.0, 1.0
+        a, b, c, d = piece
+        linear, square, cube = 3 * (b - a), 3 * (a - 2 * b + c), d - a + 3 * (b - c)
         for _ in range(14):
-            middle = (low + high) / 2
-            low, high = (low, middle) if capsule.gap(_split(piece, middle)[0][3]) > margin else (middle, high)
+            t = (low + high) / 2
+            low, high = (low, t) if capsule.gap(a + t * (linear + t * (square + t * cube))) > margin else (t, high)
         return Curve((_split(piece, low)[1], *self.pieces[first + 1 :]))

@@ -103,6 +103,8 @@ def _merged(terms: list[_Term]) -> list[_Term]:
     merged: dict[tuple[str, ...], _Term] = {}
     for term in terms:
         old = merged.get(term.key, term)
+        if old.operator != term.operator:
+            raise ParseError(f"{old} and {term} are the same path, as a loading and as a regression. Keep one.")
         value = old.value if term.value is None else term.value
         merged[term.key] = replace(
             old, value=value, is_freed=old.is_freed or term.is_freed, label=term.label or old.label

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable
 from itertools import dropwhile
 from typing import Any, NamedTuple
@@ -202,6 +203,8 @@ def read_matrix(text: str, coding: str) -> Graph:
             names = row_names
         elif not (counted and set(row_names).isdisjoint(names)):
             numbers = _aligned(numbers, row_names, names)
+    if names and all(re.fullmatch(r"[0-9]+\.0", name) for name in names):
+        names = [name.removesuffix(".0") for name in names]
     return from_matrix(numbers, coding, nodes=names)
 
 

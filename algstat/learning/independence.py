@@ -2,12 +2,18 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betaincc, chdtrc
 
 from ..inference.samples import GaussianSample, TableSample
 from .inputs import Sample
+
+
+class Test(NamedTuple):
+    statistic: float
+    p_value: float
 
 
 def partial_covariances(sample: GaussianSample, names: Sequence[str], sets: Sequence[Sequence[str]]) -> np.ndarray:
@@ -20,14 +26,14 @@ def partial_covariances(sample: GaussianSample, names: Sequence[str], sets: Sequ
     return roots @ roots.transpose(0, 2, 1)
 
 
-def _gaussian(sample: GaussianSample, x: str, y: str, sets: Sequence[Sequence[str]]) -> list[tuple[float, float]]:
+def _gaussian(sample: GaussianSample, x: str, y: str, sets: Sequence[Sequence[str]]) -> list[Test]:
     """The deviance, and the exact t test."""
-    results: list[tuple[float, float]] = []
+    results: list[Test] = []
     for size, alike in groupby(sets, len):
         partial = partial_covariances(sample, (x, y), list(alike))
         squares = partial[:, 0, 1] ** 2 / partial[:, 0, 0] / partial[:, 1, 1]
         df = sample.n - size - 2 - sample.adjusted
-        results += zip((-sample.n * np.log1p(-squares)).tolist(), betaincc(0.5, df / 2, squares).tolist(), strict=True)
+        results += map(Test, (-sample.n * np.log1p(-squares)).tolist(), betaincc(0.5, df / 2, squares).tolist())
     return results
 
 
@@ -45,7 +51,7 @@ def strata(sample: TableSample, names: Sequence[str]) -> tuple[np.ndarray, int]:
     return labels, count
 
 
-def table_test(sample: TableSample, x: str, others: Sequence[str], given: Sequence[str]) -> tuple[float, float]:
+def table_test(sample: TableSample, x: str, others: Sequence[str], given: Sequence[str]) -> Test:
     """The deviance, and the χ² test of the smaller of it and Pearson's statistic: sparse tables inflate one of them.
 
     Rows and columns that are empty in a stratum give it no degree of freedom.
@@ -60,10 +66,10 @@ def table_test(sample: TableSample, x: str, others: Sequence[str], given: Sequen
     deviance = max(2 * float(observed @ np.log(observed / expected)), 0.0)
     pearson = float(observed @ ((observed - expected) / expected))
     df = np.maximum((rows > 0).sum(axis=0) - 1, 0) @ ((columns > 0).sum(axis=0) - 1)
-    return deviance, float(chdtrc(df, max(min(deviance, pearson), 0))) if df else 1.0
+    return Test(deviance, float(chdtrc(df, max(min(deviance, pearson), 0))) if df else 1.0)
 
 
-def independence_tests(sample: Sample, x: str, y: str, sets: Sequence[Sequence[str]]) -> list[tuple[float, float]]:
+def independence_tests(sample: Sample, x: str, y: str, sets: Sequence[Sequence[str]]) -> list[Test]:
     """The deviance and the p-value of x ⊥ y given each set."""
     if isinstance(sample, GaussianSample):
         return _gaussian(sample, x, y, sets)

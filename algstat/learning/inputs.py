@@ -13,8 +13,9 @@ from ..inference.data_files import Covariance
 from ..inference.samples import GaussianSample, TableSample
 from ..models import Model
 from ..models.ancestral import AncestralModel
-from ..models.families import variable_order
-from ..models.spaces import CorrelationSpace
+from ..models.spaces import CorrelationSpace, TableSpace
+from ..models.variables import variable_order
+from ..notation.display import Displayed
 from ..notation.names import listed
 
 Sample = GaussianSample | TableSample
@@ -96,39 +97,52 @@ def family_of(graph: Graph, data: Any, covariance: Any, n: Any, counts: Any) -> 
     return "gaussian" if all(measured.values()) else "discrete"
 
 
-def read_for_graph(
-    graph: Graph, family: str | None, variables: Any, data: Any, covariance: Any, n: Any, counts: Any
-) -> Sample:
-    """Data on the observed nodes of a graph. An unlabelled array needs `variables`, unless the names are integers."""
-    one_of("family", family, None, "gaussian", "discrete")
-    if data is None and covariance is None and counts is None:
-        raise DataError("Give observations, covariance= with n=, or counts=.")
-    data = loaded(data)
-    names, ordered = variable_order(graph.observed, variables)
-    if (family or family_of(graph, data, covariance, n, counts)) == "gaussian":
-        return gaussian_sample(
-            CorrelationSpace(names, ordered=ordered), data, covariance=covariance, n=n, counts=counts
-        )
-    if covariance is not None or n is not None:
-        raise DataError("A discrete model takes observations or counts=, not covariance= or n=.")
-    if not ordered and _is_unlabelled(counts if data is None else data):
-        raise DataError("The order of the variables in an unlabelled array is in doubt. Pass variables=[...].")
-    return read_table(data, counts, names)
-
-
-def graph_and_family(subject: Any) -> tuple[Graph, str | None]:
-    """A graph from anything that has one, with the family if it is a model."""
+def graph_of(subject: Any) -> Graph:
+    """A graph from anything that has one: text, another library's graph, a model, or a result."""
     if isinstance(subject, AncestralModel):
         declared = subject.structure if getattr(subject.structure, "kind", None) else subject.graph
         levels = getattr(subject.space, "levels", None)
-        graph = Graph.from_edges(declared.edges, nodes=subject.variables, levels=levels, kind=declared.kind)
-        return graph, "discrete" if levels else "gaussian"
+        return Graph.from_edges(declared.edges, nodes=subject.variables, levels=levels, kind=declared.kind)
     if isinstance(subject, Model):
         raise ModelError(
             f"This needs the independence model of a DAG or a MAG, not this one ({subject.reading}). "
             "markov='ordinary' gives the model of a graph's independences."
         )
-    return as_graph(getattr(subject, "graph", subject) if hasattr(subject, "fragments") else subject), None
+    return as_graph(getattr(subject, "graph", subject) if isinstance(subject, Displayed) else subject)
+
+
+def require_no_options(model: Model, family: str | None, variables: Any) -> None:
+    """A model settles its own family and the order of its variables."""
+    own = "discrete" if isinstance(model.space, TableSpace) else "gaussian"
+    if family not in (None, own):
+        raise ModelError(f"The model is {own}, not {family}. Leave out family=, or pass its graph.")
+    if variables is not None and variable_order((), variables)[0] != model.variables:
+        raise ModelError(
+            "The model has its own order of variables. Pass variables= when building it, or pass its graph."
+        )
+
+
+def read_for(subject: Any, graph: Graph, family: str | None, variables: Any, **given: Any) -> Sample:
+    """Data on the observed nodes of the subject's graph. `given` are `data`, `covariance`, `n` and `counts`.
+
+    An unlabelled array is in the order of `variables`, or of a model's own, or of integer names.
+    """
+    one_of("family", family, None, "gaussian", "discrete")
+    data, covariance, n, counts = loaded(given["data"]), given["covariance"], given["n"], given["counts"]
+    if data is None and covariance is None and counts is None:
+        raise DataError("Give observations, covariance= with n=, or counts=.")
+    if isinstance(subject, Model):
+        family = family or ("discrete" if graph.levels else "gaussian")
+        variables = subject.variables if variables is None and subject.space.ordered else variables
+    names, ordered = variable_order(graph.observed, variables)
+    if (family or family_of(graph, data, covariance, n, counts)) == "gaussian":
+        space = CorrelationSpace(names, ordered=ordered)
+        return gaussian_sample(space, data, covariance=covariance, n=n, counts=counts)
+    if covariance is not None or n is not None:
+        raise DataError("A discrete model takes observations or counts=, not covariance= or n=.")
+    if not ordered and _is_unlabelled(counts if data is None else data):
+        raise DataError("The order of the variables in an unlabelled array is in doubt. Pass variables=[...].")
+    return read_table(data, counts, names)
 
 
 def listed_models(models: Any) -> list[Model]:

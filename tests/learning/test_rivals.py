@@ -109,7 +109,7 @@ def test_bad_input_is_refused(monkeypatch):
         rivals("1 -> 2 <- 3", truth=[[1, 0.3, 0.3], [0.3, 1, 0.3], [0.3, 0.3, 1]])
     with pytest.raises(DataError, match="not both"):
         rivals("1 -> 2", truth={"1 -> 2": 1}, covariance=np.eye(2), n=10)
-    monkeypatch.setattr(changes, "MAX_CANDIDATES", 1000)
+    monkeypatch.setattr(changes, "MAX_CANDIDATES", 30)
     with pytest.raises(LimitError, match="whole_class=False"):
         rivals("1 -> 2 -> 3 -> 4")
     assert len(rivals("1 -> 2 -> 3 -> 4", whole_class=False)) == 5

@@ -15,6 +15,8 @@ Literal = tuple[str, str, bool]
 Triple = tuple[str, str, str]
 # Whether b is a collider.
 Verdicts = Mapping[Triple, bool]
+# For (u, v), whether the mark at v is an arrowhead, where that is known.
+Heads = dict[tuple[str, str], bool]
 
 
 class Contradiction(Exception):
@@ -30,6 +32,12 @@ class Setting:
     lines: bool
     later: Mapping[str, frozenset[str]]
     arrows: tuple[tuple[str, str], ...]
+
+    def joining(self, pairs: Iterable[tuple[str, str]]) -> "Setting":
+        """The setting with some more edges."""
+        new = {end for u, v in pairs for end in ((u, v), (v, u))}
+        around = {u: tuple(v for v in self.around if v in old or (u, v) in new) for u, old in self.around.items()}
+        return replace(self, around=around)
 
     def unshielded(self) -> Iterator[Triple]:
         for b, others in self.around.items():
@@ -52,8 +60,7 @@ class Setting:
 @dataclass
 class Marks:
     setting: Setting
-    # heads[u, v] says whether the mark at v is an arrowhead, where that is known.
-    heads: dict[tuple[str, str], bool] = field(default_factory=dict)
+    heads: Heads = field(default_factory=dict)
     # The known ancestors of each node, itself among them.
     above: dict[str, frozenset[str]] = field(default_factory=dict)
     # exclusive[x, b] are the nodes y with x, b, y no collider.

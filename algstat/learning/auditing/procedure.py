@@ -1,20 +1,20 @@
 """The audit: which marks of a graph do the data establish?"""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
 
 from ...answers import Answer, Evidence
-from ...errors import GraphError, LimitError
-from ...graphs import Graph, as_graph
-from ...graphs.edges import CIRCLE, HEAD, MARKS
-from ...graphs.names import as_names
+from ...errors import LimitError
+from ...graphs import Edge, Graph
+from ...graphs.names import written_list
 from ...inference.arguments import checked_count, checked_level
 from ...inference.samples import TableSample
-from ...notation.names import listed
 from ...progress import progress
-from ..inputs import Sample, graph_and_family, one_of, read_for_graph, without_empty_levels
-from .marks import Contradiction, Marks, Setting, Triple, conflict, deduce
+from ..inputs import Sample, graph_of, one_of, read_for, without_empty_levels
+from .claims import implied_marks, kind_of, known_marks, shown_marks
+from .marks import Contradiction, Heads, Marks, Triple, conflict, deduce
 from .results import CONTRADICTED, SUPPORTED, UNDECIDED, Audit, Mark, MissingEdge, TripleTest
 from .separators import Separators
 from .triples import NO_SEPARATOR, Tester
@@ -24,154 +24,128 @@ MAX_NODES = 300
 _FIT_SHARE = 0.2
 _NAMES = {True: "arrowhead", False: "tail", None: None}
 
-Heads = dict[tuple[str, str], bool]
+Pair = tuple[str, str]
 
 
-def _kind(graph: Graph) -> str:
-    """Undeclared lines are taken for those of a CPDAG, as learning programs write them."""
-    if graph.kind:
-        return {"cpdag": "dag", "pag": "mag"}[graph.kind]
-    return "dag" if all(edge.arrow in ("->", "--") for edge in graph.edges) else "mag"
+@dataclass
+class _Findings:
+    """The tests of triples at a `level`, the marks that follow, and the triples that had to be set `aside`."""
+
+    marks: Marks
+    level: float
+    tests: dict[Triple, TripleTest] = field(default_factory=dict)
+    verdicts: dict[Triple, bool] = field(default_factory=dict)
+    aside: list[Triple] = field(default_factory=list)
+
+    def test(self, tester: Tester, triples: list[Triple]) -> bool:
+        """Test those of some triples that are still open, and say whether any was settled or set aside."""
+        before = len(self.verdicts) + len(self.aside)
+        for triple in progress([t for t in triples if t not in self.verdicts and t not in self.aside], "triples"):
+            self.tests[triple] = test = tester.triple(triple, self.marks, self.level)
+            if test.collider is not None:
+                self.verdicts[triple] = test.collider
+            elif test.note == NO_SEPARATOR:
+                self.aside.append(triple)
+        return len(self.verdicts) + len(self.aside) > before
+
+    def deduce(self) -> None:
+        while True:
+            try:
+                self.marks = deduce(self.marks.setting, self.verdicts)
+                return
+            except Contradiction:
+                for triple in conflict(self.marks.setting, self.verdicts):
+                    del self.verdicts[triple]
+                    self.tests[triple] = self.tests[triple]._replace(note="conflicts with other findings")
+                    self.aside.append(triple)
+
+    def consistency(self) -> Answer:
+        if not self.aside:
+            return Answer(True, Evidence("the findings do not contradict each other"))
+        names = "; ".join(map(written_list, self.aside[:3])) + ("; ..." if len(self.aside) > 3 else "")
+        reason = f"no {self.marks.setting.kind.upper()} on this skeleton explains the data on {names}"
+        return Answer(False, Evidence(reason), tuple(self.aside))
 
 
-def _shown(graph: Graph) -> Heads:
-    """The marks that a graph draws. The lines of a CPDAG, and pairs with two edges, have none."""
-    heads: Heads = {}
-    doubled = set()
-    for u, arrow, v in graph.edges:
-        doubled |= {(u, v), (v, u)} & heads.keys()
-        if arrow != "--" or _kind(graph) == "mag":
-            ends = zip(((v, u), (u, v)), MARKS[arrow], strict=True)
-            heads |= {end: mark == HEAD for end, mark in ends if mark != CIRCLE}
-    return {end: head for end, head in heads.items() if end not in doubled}
-
-
-def _arrow_graph(arrows: Any) -> Graph:
-    if not isinstance(arrows, list):
-        return as_graph(arrows)
-    return Graph.from_edges((e[0], "->", e[1]) if isinstance(e, tuple | list) and len(e) == 2 else e for e in arrows)
-
-
-def _setting(graph: Graph, kind: str, tiers: Any, arrows: Any, added: Iterable[tuple[str, str]] = ()) -> Setting:
-    if isinstance(tiers, str) or not isinstance(tiers, Iterable):
-        raise GraphError("tiers is a list of sets of nodes, the earliest first.")
-    groups = [as_names(group) for group in tiers]
-    tier = {node: position for position, group in enumerate(groups) for node in group}
-    if len(tier) < sum(map(len, groups)):
-        raise GraphError("a node cannot be in two tiers.")
-    if unknown := tier.keys() - set(graph.nodes):
-        raise GraphError(f"the tiers name {listed(unknown)}, which the graph lacks.")
-    given = _arrow_graph(arrows)
-    if wrong := [edge for edge in given.edges if edge.arrow != "->" or not graph.adjacent(edge.u, edge.v)]:
-        raise GraphError(f"a known arrow must direct an edge of the graph, but {wrong[0]} does not.")
-    joined = {pair for u, v in added for pair in ((u, v), (v, u))}
-    around = {u: tuple(v for v in graph.nodes if graph.adjacent(u, v) or (u, v) in joined) for u in graph.nodes}
-    later = {u: frozenset(v for v in tier if tier[v] > tier.get(u, len(groups))) for u in graph.nodes}
-    lines = kind == _kind(graph) == "mag" and any(edge.arrow in ("--", "o--") for edge in graph.edges)
-    return Setting(around, kind, lines, later, tuple((u, v) for u, _, v in given.edges))
-
-
-def _known(setting: Setting) -> Marks:
-    try:
-        return deduce(setting, {})
-    except Contradiction:
-        raise GraphError("the background knowledge contradicts itself: the tiers and arrows make a cycle.") from None
-
-
-def _implied(setting: Setting, shown: Heads) -> Heads | None:
-    """The marks of the given graph's class, narrowed by the knowledge; None if no graph is left."""
-    verdicts = {(x, b, y): bool(shown.get((x, b)) and shown.get((y, b))) for x, b, y in setting.unshielded()}
-    verdicts |= {(x, b, y): shown[y, b] for x, b, y in setting.discriminable() if (y, b) in shown}
-    try:
-        return deduce(setting, verdicts).heads
-    except Contradiction:
-        return None
-
-
-def _investigate(
-    tester: Tester, start: Marks, open_triples: list[Triple], level: float, suspect: set[str]
-) -> tuple[Marks, list[TripleTest], list[Triple]]:
-    """Test, deduce, and test again with the fewer separators that are left. Also gives the triples set aside.
+def _investigate(tester: Tester, suspect: set[str]) -> _Findings:
+    """Test, deduce, and test again with the fewer separators that are left.
 
     Triples with a `suspect` node are not tested: the skeleton was wrong there, and its repair is a guess.
     """
-    setting, marks, tests = start.setting, start, dict[Triple, TripleTest]()
-    verdicts, aside, size = dict[Triple, bool](), list[Triple](), -1
-    while len(verdicts) + len(aside) > size:
-        size = len(verdicts) + len(aside)
-        discriminated = [triple for triple in marks.discriminated() if not setting.is_unshielded(triple)]
-        asked = [triple for triple in open_triples + discriminated if triple not in verdicts and triple not in aside]
-        for triple in progress(list(filter(suspect.isdisjoint, asked)), "triples"):
-            tests[triple] = test = tester.triple(triple, marks, level)
-            if test.collider is not None:
-                verdicts[triple] = test.collider
-            elif test.note == NO_SEPARATOR:
-                aside.append(triple)
-        while True:
-            try:
-                marks = deduce(setting, verdicts)
-                break
-            except Contradiction:
-                for triple in conflict(setting, verdicts):
-                    del verdicts[triple]
-                    tests[triple] = tests[triple]._replace(note="conflicts with other findings")
-                    aside.append(triple)
-    return marks, list(tests.values()), aside
-
-
-def _judged(graph: Graph, implied: Heads | None, known: Heads, found: Heads) -> Iterator[Mark]:
-    shown = _shown(graph)
-    for edge in {frozenset((edge.u, edge.v)): edge for edge in graph.edges}.values():
-        for end in (edge.v, edge.u), (edge.u, edge.v):
-            claimed = shown.get(end, (known | (implied or {})).get(end))
-            identifiable = claimed is not None if implied is None else end in implied
-            if end not in found:
-                status, reason = UNDECIDED, "the data cannot say" if identifiable else "not identifiable"
-            elif found[end] == claimed:
-                status, reason = SUPPORTED, "background knowledge" if end in known else "the data"
-            else:
-                mark = "an arrowhead" if found[end] else "a tail"
-                status, reason = (
-                    CONTRADICTED,
-                    f"{'the knowledge puts' if end in known else 'the data put'} {mark} at {end[1]}",
-                )
-            yield Mark(edge, end[1], _NAMES[claimed], _NAMES[found.get(end)], identifiable, status, reason)
-
-
-def _audit(
-    graph: Graph, sample: Sample, kind: str, alpha: float, tiers: Any, arrows: Any, largest: int | None
-) -> Audit:
-    start = marks = _known(_setting(graph, kind, tiers, arrows))
-    implied = _implied(start.setting, _shown(graph))
-    pairs = [(u, v) for u, v in combinations(graph.nodes, 2) if not graph.adjacent(u, v)]
-    tester = Tester(sample, Separators(start, largest), _FIT_SHARE * alpha / max(len(pairs), 1))
-    missing: dict[tuple[str, str], MissingEdge] = {}
-    added: list[tuple[str, str]] = []
-    findings = None
-    # Missing edges are checked again with the marks found, which leave fewer separators. A rejection starts afresh.
+    start, setting = tester.separators.start, tester.separators.setting
+    unshielded = [triple for triple in setting.unshielded() if start.is_collider(*triple) is None]
+    count = len(unshielded) + len(list(setting.discriminable()))
+    findings = _Findings(start, (1 - _FIT_SHARE) * tester.alpha / max(count, 1))
     while True:
-        for u, v in progress(pairs, "missing edges"):
-            missing[u, v] = tester.separation(u, v, marks, tester.fit_level)
+        discriminated = [triple for triple in findings.marks.discriminated() if not setting.is_unshielded(triple)]
+        if not findings.test(tester, list(filter(suspect.isdisjoint, unshielded + discriminated))):
+            return findings
+        findings.deduce()
+
+
+def _with_skeleton_checked(tester: Tester, pairs: list[Pair]) -> tuple[_Findings, list[MissingEdge]]:
+    """Missing edges are checked before the triples, and again with the marks found, which leave fewer separators.
+
+    Any that are rejected are put back, and the triples are tested afresh.
+    """
+    missing: dict[Pair, MissingEdge] = {}
+    marks, findings, suspect = tester.separators.start, None, set[str]()
+    while True:
+        missing |= {
+            pair: tester.separation(*pair, marks, tester.fit_level) for pair in progress(pairs, "missing edges")
+        }
         if rejected := [pair for pair in pairs if missing[pair].fits is False]:
-            pairs, added = [pair for pair in pairs if missing[pair].fits is not False], added + rejected
-            start = _known(_setting(graph, kind, tiers, arrows, added))
-            tester.separators = Separators(start, largest)
+            pairs, suspect = [pair for pair in pairs if missing[pair].fits is not False], suspect.union(*rejected)
+            tester.separators = Separators(deduce(marks.setting.joining(rejected), {}), tester.separators.largest)
         elif findings:
-            break
-        open_triples = [triple for triple in start.setting.unshielded() if start.is_collider(*triple) is None]
-        level = (1 - _FIT_SHARE) * alpha / max(len(open_triples) + len(list(start.setting.discriminable())), 1)
-        marks, tests, aside = findings = _investigate(tester, start, open_triples, level, set().union(*added))
-    if aside:
-        names = "; ".join(map(listed, aside[:3])) + "; ..." * (len(aside) > 3)
-        consistent = Answer(
-            False, Evidence(f"no {kind.upper()} on this skeleton explains the data on {names}"), tuple(aside)
-        )
-    else:
-        consistent = Answer(True, Evidence("the findings do not contradict each other"))
-    judged = tuple(_judged(graph, implied, start.heads, marks.heads))
-    weak = tuple(mark.edge for mark in judged[::2] if tester.separation(mark.edge.u, mark.edge.v, marks, alpha).fits)
+            return findings, list(missing.values())
+        findings = _investigate(tester, suspect)
+        marks = findings.marks
+
+
+def _ends(edge: Edge) -> tuple[Pair, Pair]:
+    return (edge.v, edge.u), (edge.u, edge.v)
+
+
+def _judged(
+    edges: Iterable[Edge], weak: Iterable[Edge], shown: Heads, implied: Heads | None, known: Heads, found: Heads
+) -> Iterator[Mark]:
+    claims = known | (implied or {}) | shown
+    for end, edge in {end: one for one in edges for end in _ends(one)}.items():
+        claimed = claims.get(end)
+        identifiable = claimed is not None if implied is None else end in implied
+        if end not in found:
+            doubt = "the data may not need the edge" if edge in weak else "the data cannot say"
+            status, reason = UNDECIDED, doubt if identifiable else "not identifiable"
+        elif found[end] == claimed:
+            status, reason = SUPPORTED, "background knowledge" if end in known else "the data"
+        else:
+            source = "the knowledge puts" if end in known else "the data put"
+            status, reason = CONTRADICTED, f"{source} {'an arrowhead' if found[end] else 'a tail'} at {end[1]}"
+        yield Mark(edge, end[1], _NAMES[claimed], _NAMES[found.get(end)], identifiable, status, reason)
+
+
+def _audit(graph: Graph, sample: Sample, start: Marks, alpha: float, separator_size: int | None) -> Audit:
+    pairs = [(u, v) for u, v in combinations(graph.nodes, 2) if not graph.adjacent(u, v)]
+    tester = Tester(sample, Separators(start, separator_size), alpha, _FIT_SHARE * alpha / max(len(pairs), 1))
+    findings, missing = _with_skeleton_checked(tester, pairs)
+    edges = {frozenset((edge.u, edge.v)): edge for edge in graph.edges}.values()
+    weak = tuple(e for e in progress(edges, "edges") if tester.separation(e.u, e.v, findings.marks, alpha).fits)
+    # The data establish no mark on an edge that they may not need.
+    known, shown = tester.separators.start.heads, shown_marks(graph)
+    doubtful = {end for edge in weak for end in _ends(edge)}.difference(known)
+    found = {end: head for end, head in findings.marks.heads.items() if end not in doubtful}
     return Audit(
-        graph, marks.graph(), kind, alpha, level, judged, tuple(tests), tuple(missing.values()), weak, consistent
+        given=graph,
+        graph=replace(findings.marks, heads=found).graph(),
+        kind=start.setting.kind,
+        alpha=alpha,
+        threshold=findings.level,
+        marks=tuple(_judged(edges, weak, shown, implied_marks(start.setting, shown), known, found)),
+        tests=tuple(findings.tests.values()),
+        missing_edges=tuple(missing),
+        weak_edges=weak,
+        consistent=findings.consistency(),
     )
 
 
@@ -205,15 +179,13 @@ def audit(
     """
     one_of("kind", kind, None, "dag", "mag")
     alpha = checked_level(alpha)
-    largest = None if separator_size is None else checked_count(separator_size, "separator_size", 0)
-    graph, own_family = graph_and_family(graph)
-    if graph.latent or graph.selection:
-        graph, kind = graph.to_mag(), kind or "mag"
-    if len(graph.nodes) > MAX_NODES:
-        raise LimitError(f"An audit takes at most {MAX_NODES} nodes, not {len(graph.nodes):,}.")
-    sample = read_for_graph(graph, family or own_family, variables, data, covariance, n, counts)
+    separator_size = None if separator_size is None else checked_count(separator_size, "separator_size", 0)
+    given = graph_of(graph)
+    if given.latent or given.selection:
+        given, kind = given.to_mag(), kind or "mag"
+    if len(given.nodes) > MAX_NODES:
+        raise LimitError(f"An audit takes at most {MAX_NODES} nodes, not {len(given.nodes):,}.")
+    start = known_marks(given, kind or kind_of(given), tiers, arrows)
+    sample = read_for(graph, given, family, variables, data=data, covariance=covariance, n=n, counts=counts)
     sample = without_empty_levels(sample) if isinstance(sample, TableSample) else sample
-    tiers, arrows = (
-        given if isinstance(given, str) or not isinstance(given, Iterable) else list(given) for given in (tiers, arrows)
-    )
-    return _audit(graph, sample, kind or _kind(graph), alpha, tiers, arrows, largest)
+    return _audit(given, sample, start, alpha, separator_size)

@@ -6,7 +6,7 @@ given marks, so the guarantee holds for marks that were learned from the same da
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from itertools import islice
 
@@ -16,7 +16,7 @@ from ...graphs import Graph
 from ...inference import select
 from ...inference.samples import GaussianSample, TableSample
 from ...models import Model, discrete, gaussian
-from ..independence import independence_tests, partial_covariances, strata
+from ..independence import Test, independence_tests, partial_covariances, strata
 from ..inputs import Sample
 from .marks import Marks, Triple
 from .results import MissingEdge, TripleTest
@@ -27,6 +27,7 @@ MAX_SEPARATORS = 4_096
 NO_SEPARATOR = "no separator fits"
 # In a larger table the angles between two models take seconds to find, and a separator's own test stands in.
 _MOST_CELLS = 256
+_FIRST_BATCH = 8
 
 Given = frozenset[str]
 
@@ -43,6 +44,10 @@ def _models(levels: tuple[int, ...] | None) -> dict[bool, Model]:
     }
 
 
+def _cells(sample: TableSample, triple: Triple, given: tuple[str, ...]) -> int:
+    return math.prod(sample.levels[name] for name in triple) * len(np.unique(strata(sample, given)[0]))
+
+
 def _reduced(sample: Sample, triple: Triple, given: tuple[str, ...]) -> tuple[Sample, dict[bool, Model]]:
     """The data on a triple, with the other variables of the separator regressed out or made one variable."""
     if isinstance(sample, GaussianSample):
@@ -52,24 +57,22 @@ def _reduced(sample: Sample, triple: Triple, given: tuple[str, ...]) -> tuple[Sa
     shape = (*(sample.levels[name] for name in triple), len(distinct))
     table = np.bincount(sample.cells(triple) * len(distinct) + stratum, sample.counts, math.prod(shape))
     table = table.reshape(shape if len(distinct) > 1 else shape[:3])
-    return TableSample(dict(zip("xbys", table.shape, strict=False)), np.argwhere(table), table[table > 0]), _models(
-        table.shape
-    )
+    levels = dict(zip("xbys", table.shape, strict=False))
+    return TableSample(levels, np.argwhere(table), table[table > 0]), _models(table.shape)
 
 
 class Tester:
-    """A set is rejected if its own p-value is at most `fit_level`."""
+    """`alpha` is the level of the whole audit. A set is rejected if its own p-value is at most `fit_level`."""
 
-    def __init__(self, sample: Sample, separators: Separators, fit_level: float) -> None:
-        self.sample, self.separators, self.fit_level = sample, separators, fit_level
-        self._fits: dict[frozenset[str], dict[Given, tuple[float, float]]] = {}
-        self._selections: dict[tuple[Triple, Given], tuple[float, float]] = {}
+    def __init__(self, sample: Sample, separators: Separators, alpha: float, fit_level: float) -> None:
+        self.sample, self.separators, self.alpha, self.fit_level = sample, separators, alpha, fit_level
+        self._fits: dict[frozenset[str], dict[Given, Test]] = {}
+        self._selections: dict[tuple[Triple, Given], Test] = {}
 
     def _in_order(self, given: Given) -> tuple[str, ...]:
         return tuple(name for name in self.sample.variables if name in given)
 
-    def fits(self, x: str, y: str, sets: Iterable[Given]) -> dict[Given, tuple[float, float]]:
-        """The deviance and the p-value of each set."""
+    def fits(self, x: str, y: str, sets: Iterable[Given]) -> dict[Given, Test]:
         known, sets = self._fits.setdefault(frozenset((x, y)), {}), list(sets)
         new = [given for given in sets if given not in known]
         known.update(zip(new, independence_tests(self.sample, x, y, list(map(self._in_order, new))), strict=True))
@@ -77,56 +80,62 @@ class Tester:
 
     def separation(self, x: str, y: str, marks: Marks, level: float) -> MissingEdge:
         """Try candidates, in growing batches, until one has a p-value above `level`."""
-        candidates, best, tried = self.separators.candidates(x, y, marks), (0.0, frozenset[str]()), 0
-        while batch := list(islice(candidates, max(tried, 8))):
+        candidates, tried = self.separators.candidates(x, y, marks), 0
+        best, p_value = Given(), 0.0
+        while p_value <= level and (batch := list(islice(candidates, max(tried, _FIRST_BATCH)))):
             if tried >= MAX_SEPARATORS:
-                return MissingEdge(x, y, None, self._in_order(best[1]), best[0])
+                return MissingEdge(x, y, None, self._in_order(best), p_value)
             tried += len(batch)
-            best = max(
-                [best, *((p, given) for given, (_, p) in self.fits(x, y, batch).items())], key=lambda pair: pair[0]
-            )
-            if best[0] > level:
-                break
-        return MissingEdge(x, y, best[0] > level, self._in_order(best[1]), best[0])
+            for given, test in self.fits(x, y, batch).items():
+                if test.p_value > p_value:
+                    best, p_value = given, test.p_value
+        return MissingEdge(x, y, p_value > level, self._in_order(best), p_value)
 
-    def _against(self, triple: Triple, given: Given, level: float) -> tuple[float, float]:
-        """The statistic and the p-value against a separator, where its rival differs in the middle node."""
+    def _against(self, triple: Triple, given: Given, level: float) -> Test:
+        """The test against a separator, where its rival differs in the middle node."""
         x, b, y = triple
-        (deviance, p_value), (other, _) = self.fits(x, y, (given, given ^ {b})).values()
-        if deviance <= other:
-            return deviance - other, 1.0
+        own, rival = self.fits(x, y, (given, given ^ {b})).values()
+        if (excess := own.statistic - rival.statistic) <= 0:
+            return Test(excess, 1.0)
         if (triple, given) not in self._selections:
-            sample, models = _reduced(self.sample, triple, self._in_order(given - {b}))
-            if isinstance(sample, TableSample) and math.prod(sample.levels.values()) > _MOST_CELLS:
-                return deviance - other, p_value
+            rest = self._in_order(given - {b})
+            if isinstance(self.sample, TableSample) and _cells(self.sample, triple, rest) > _MOST_CELLS:
+                return Test(excess, own.p_value)
+            sample, models = _reduced(self.sample, triple, rest)
             result = select(models[b in given], models[b not in given], sample, alpha=level)
-            self._selections[triple, given] = result.statistic, result.p_values[1]
+            self._selections[triple, given] = Test(result.statistic, result.p_values[1])
         return self._selections[triple, given]
+
+    def _defence(self, triple: Triple, sets: list[Given], level: float) -> Test:
+        """The test against the set that stands best. The likeliest are tried first, and only until one stands."""
+        x, b, y = triple
+        fits, tests = self.fits(x, y, [*sets, *(given ^ {b} for given in sets)]), []
+        for given in sorted(sets, key=lambda given: fits[given].statistic - fits[given ^ {b}].statistic):
+            tests.append(self._against(triple, given, level))
+            if tests[-1].p_value > level:
+                break
+        return max(tests, key=lambda test: test.p_value)
 
     def triple(self, triple: Triple, marks: Marks, level: float) -> TripleTest:
         x, b, y = triple
         candidates = list(islice(self.separators.candidates(x, y, marks), MAX_SEPARATORS + 1))
         if len(candidates) > MAX_SEPARATORS:
             return TripleTest(x, b, y, None, None, None, "too many possible separators")
-        fitting = {
-            given: deviance for given, (deviance, p) in self.fits(x, y, candidates).items() if p > self.fit_level
-        }
-        sides = {collider: [given for given in fitting if (b not in given) == collider] for collider in (True, False)}
-        if not fitting:
-            return TripleTest(x, b, y, None, None, None, NO_SEPARATOR)
-        if not all(sides.values()):
-            return TripleTest(x, b, y, bool(sides[True]), None, None, "no separator fits otherwise")
-        rivals = self.fits(x, y, (given ^ {b} for given in fitting))
-
-        def defences(sets: list[Given]) -> Iterator[tuple[float, float]]:
-            """The likeliest sets first, and only until one stands."""
-            for given in sorted(sets, key=lambda given: fitting[given] - rivals[given ^ {b}][0]):
-                yield (result := self._against(triple, given, level))
-                if result[1] > level:
-                    return
-
-        best = {collider: max(defences(sets), key=lambda result: result[1]) for collider, sets in sides.items()}
-        standing = [collider for collider in best if best[collider][1] > level]
-        statistic, p_value = min(best.values(), key=lambda result: result[1])
-        verdict = standing[0] if len(standing) == 1 else None
-        return TripleTest(x, b, y, verdict, statistic, p_value, "" if standing else NO_SEPARATOR)
+        fits = self.fits(x, y, candidates)
+        # The sets that fit, by whether they make b a collider.
+        sides: dict[bool, list[Given]] = {}
+        for given in candidates:
+            if fits[given].p_value > self.fit_level:
+                sides.setdefault(b not in given, []).append(given)
+        if len(sides) == 2:
+            defences = {collider: self._defence(triple, sets, level) for collider, sets in sides.items()}
+            standing = [collider for collider, test in defences.items() if test.p_value > level]
+            result = TripleTest(x, b, y, None, *min(defences.values(), key=lambda test: test.p_value), "")
+        else:
+            standing, result = list(sides), TripleTest(x, b, y, None, None, None, "no separator fits otherwise")
+        if len(standing) != 1:
+            return result if standing else result._replace(note=NO_SEPARATOR)
+        # An edge between x and y that another path nearly cancels looks like this. To abstain is never an error.
+        if standing[0] and max(fits[given].p_value for given in sides[True]) <= self.alpha:
+            return result._replace(note="its separator fits poorly")
+        return result._replace(collider=standing[0])

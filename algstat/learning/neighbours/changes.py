@@ -9,13 +9,18 @@ from ...graphs import Edge, Graph
 
 # The members of a chain component of a DAG, or of the class of a MAG, times the changes to try on each.
 MAX_CANDIDATES = 20_000_000
+MAX_MEMBERS = 50_000
 
 
-def require_candidates(count: int) -> None:
-    if count > MAX_CANDIDATES:
+def most_members(changes_to_each: int) -> int:
+    return max(min(MAX_CANDIDATES // max(changes_to_each, 1), MAX_MEMBERS), 1)
+
+
+def require_members(count: int, most: int) -> None:
+    if count > most:
         raise LimitError(
-            f"The class has too many members: there are over {MAX_CANDIDATES:,} changed graphs to try. "
-            "Pass changes=1, or whole_class=False to change only the graph given."
+            f"The class has too many members: over {most:,}, which is the limit for so many edges. "
+            "Pass whole_class=False to change only the graph given, or try changes=1."
         )
 
 

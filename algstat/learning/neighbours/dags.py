@@ -9,12 +9,27 @@ from functools import cache
 from itertools import combinations, islice, product
 
 from ...graphs import Edge, Graph
-from .changes import MAX_CANDIDATES, Change, require_candidates
+from ...progress import progress
+from .changes import Change, most_members, require_members
 
 Parents = dict[str, frozenset[str]]
 # For each chain component that is narrowed down, the positions of the orientations that are left.
 Choices = dict[int, list[int]]
 Arrow = tuple[str, str]
+
+
+def _members(component: Graph, most: int) -> list[Graph]:
+    """The orientations of a chain component. A lower bound on their number refuses most large classes at once."""
+    member, least = component.member(), 1
+    # A run of nodes, each with the one before and its parents for parents, can be put in any order.
+    runs: dict[frozenset[str], int] = {}
+    for node in member.topological_order():
+        runs[member.parents(node) | {node}] = length = runs.pop(member.parents(node), 0) + 1
+        least *= length
+    require_members(least, most)
+    members = list(islice(progress(component.members(), "members"), most + 1))
+    require_members(len(members), most)
+    return members
 
 
 class DagNeighbours:
@@ -26,10 +41,7 @@ class DagNeighbours:
         self.orientations: list[list[Parents]] = []
         for nodes in components:
             part = pattern.subgraph(nodes)
-            # A clique has a member for each order, and Python takes some hundred times longer for each than for a try.
-            cost = max(len(part.edges) ** changes, 400)
-            members = list(islice(part.members(), MAX_CANDIDATES // cost + 1)) if part.edges else []
-            require_candidates(len(members) * cost)
+            members = _members(part, most_members(len(part.edges) ** changes)) if part.edges else []
             own = {node: dag.parents(node) for node in nodes}
             others = ({node: member.parents(node) | pattern.parents(node) for node in nodes} for member in members)
             self.orientations.append([own, *(parents for parents in others if parents != own)])

@@ -23,7 +23,7 @@ from ...models.spaces import Space, TableSpace
 from ...notation.display import Displayed
 from ...notation.fragments import Fragment, Heading, Paragraph, Picture, Table
 from ...progress import progress
-from ..inputs import graph_and_family, one_of, read_for_graph
+from ..inputs import graph_of, one_of, read_for, require_no_options
 from .changes import Change
 from .dags import DagNeighbours
 from .mags import MagNeighbours
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     import pandas
 
 MAX_EDGES = {1: 5_000, 2: 400}
+MAX_NODES_OF_A_MAG = 200
 _SHOWN, _REPORTED = 10, 40
 
 
@@ -179,11 +180,15 @@ def _start(graph: Graph, kind: str | None, changes: int) -> tuple[Graph, str]:
     if len(start.edges) > most:
         raise LimitError(f"With changes={changes} a graph may have {most:,} edges, not {len(start.edges):,}.")
     kind = kind or ("dag" if graph.kind != "pag" and graph.observed == graph.nodes and start.is_dag() else "mag")
+    if kind == "mag" and len(start.nodes) > MAX_NODES_OF_A_MAG:
+        raise LimitError(f"Among MAGs a graph may have {MAX_NODES_OF_A_MAG} nodes, not {len(start.nodes):,}.")
     return start.cpdag().member() if kind == "dag" and not start.is_dag() else start, kind
 
 
 def _true_point(model: Model, truth: Any) -> Point:
-    is_parameters = isinstance(truth, Mapping) and all(isinstance(key, str) for key in truth)
+    is_parameters = (
+        isinstance(truth, Mapping) and not isinstance(truth, Point) and all(isinstance(k, str) for k in truth)
+    )
     return member(model, model.point(truth) if is_parameters else truth, "truth")
 
 
@@ -223,15 +228,17 @@ def rivals(
     one_of("changes", changes, 1, 2)
     one_of("family", family, None, "gaussian", "discrete")
     accuracy = checked_between(accuracy, "accuracy", 0.5, 1)
-    graph, own_family = graph_and_family(model)
+    graph = graph_of(model)
+    start, kind = _start(graph, kind, changes)
     given = {"data": data, "covariance": covariance, "n": n, "counts": counts}
     has_data = any(value is not None for value in given.values())
     if has_data and truth is not None:
         raise DataError("Give truth= or data, not both: with data, the truth is the fitted model.")
-    if own_family is None:
-        sample = read_for_graph(graph, family, variables, **given) if has_data else None
+    if isinstance(model, Model):
+        require_no_options(model, family, variables)
+    else:
+        sample = read_for(model, graph, family, variables, **given) if has_data else None
         model, given = _model_of(graph, family, variables, sample or getattr(truth, "space", None)), {"data": sample}
-    start, kind = _start(graph, kind, changes)
     fit = model.fit(**given) if has_data else None
     known = Truth(fit.point) if fit else None if truth is None else Truth(_true_point(model, truth))
     neighbours, found = (DagNeighbours if kind == "dag" else MagNeighbours)(start, changes, whole_class), []

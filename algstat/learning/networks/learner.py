@@ -18,7 +18,7 @@ from ...inference.arguments import checked_between
 from ...inference.samples import TableSample
 from ...notation.display import Displayed
 from ...notation.fragments import Fragment, Heading, Picture, Table
-from ..independence import table_test
+from ..independence import Test, table_test
 from ..inputs import one_of, read_table, without_empty_levels
 from ..lassos.loglinear import LassoFit, LassoPath, Problem, fixed_penalty
 from .dags import in_order, is_small, likeliest_dag
@@ -123,8 +123,8 @@ def _statements(mag: Graph, sample: TableSample) -> Iterator[tuple[str, tuple[st
             yield node, others, given
 
 
-def _check(mag: Graph, sample: TableSample, test: Callable[..., tuple[float, float]], alpha: float) -> Answer:
-    p_values = {statement: test(*statement)[1] for statement in _statements(mag, sample)}
+def _check(mag: Graph, sample: TableSample, test: Callable[..., Test], alpha: float) -> Answer:
+    p_values = {statement: test(*statement).p_value for statement in _statements(mag, sample)}
     if not p_values:
         return Answer(True, Evidence("the graph is complete"))
     worst = min(p_values, key=p_values.__getitem__)

@@ -1,7 +1,7 @@
 """Echelon forms of sparse matrices over a field.
 
 A matrix splits into blocks that share no column. Each is reduced sparsely, which is far quicker for the nearly
-triangular Jacobians of graphs. A block that fills in goes to flint once it has cost what flint would.
+triangular Jacobians of graphs. A block that fills in goes to flint instead.
 """
 
 import math
@@ -10,17 +10,17 @@ from typing import Any
 
 from ..budget import Budget
 from .linear import Vector, add_multiple, transposed
-from .numbers import Field, PrimeField
+from .numbers import QQ, Field
 
 SECONDS_PER_ENTRY = 3e-7
-SECONDS_PER_DENSE_RESIDUE_STEP = 1e-9
-SECONDS_PER_DENSE_RATIONAL_STEP = 2e-8
+SECONDS_PER_DENSE_STEP = 1e-9
+# How many times dearer than a residue's a dense step with rationals is taken to be.
+RATIONAL_STEPS = 5
 
 
 def row_reduce(rows: Sequence[Vector], field: Field, budget: Budget | None = None) -> dict[Any, Vector]:
     """The reduced row echelon form, as a map from each pivot to its row. Smaller columns become pivots first.
 
-    >>> from .numbers import QQ
     >>> row_reduce([{"x": 2, "y": 2}, {"x": 1, "y": 2, "z": 1}], QQ)
     {'x': {'x': 1, 'z': -1}, 'y': {'y': 1, 'z': 1}}
     """
@@ -42,7 +42,7 @@ def independent_rows(rows: Sequence[Vector], field: Field, budget: Budget | None
 
 
 class _FilledIn(Exception):
-    """Sparse elimination has cost as much as dense elimination would."""
+    """Sparse elimination has cost as much as dense elimination would, if the entries were short."""
 
 
 class _Block:
@@ -52,8 +52,7 @@ class _Block:
         self.columns, self.field, self.budget = columns, field, budget
         position = {column: index for index, column in enumerate(columns)}
         self.rows = [{position[key]: x for key, value in row.items() if (x := field(value))} for row in rows]
-        step = SECONDS_PER_DENSE_RESIDUE_STEP if isinstance(field, PrimeField) else SECONDS_PER_DENSE_RATIONAL_STEP
-        self.dense_steps = step * len(rows) * len(columns) * min(len(rows), len(columns))
+        self.dense_steps = SECONDS_PER_DENSE_STEP * len(rows) * len(columns) * min(len(rows), len(columns))
         self.dense_entries = SECONDS_PER_ENTRY * len(rows) * len(columns)
 
     def pivots(self) -> list[int]:
@@ -107,7 +106,7 @@ class _Block:
         return echelon
 
     def _dense_echelon(self) -> tuple[Any, int]:
-        self.budget.spend(self.dense_steps + self.dense_entries)
+        self.budget.spend(self.dense_steps * (RATIONAL_STEPS if self.field is QQ else 1) + self.dense_entries)
         matrix = self.field.matrix(len(self.rows), len(self.columns))
         for i, row in enumerate(self.rows):
             for j, value in row.items():

@@ -10,10 +10,11 @@ from fractions import Fraction
 from typing import Any
 
 import flint
+import numpy as np
 import sympy
 from flint.utils.flint_exceptions import DomainError
 
-from ..errors import PointError
+from ..errors import LimitError, PointError
 
 Number = Any
 Rational = flint.fmpq
@@ -21,6 +22,7 @@ Rational = flint.fmpq
 PRIME_BITS = 62
 FACTORED_BITS = 48
 SIMPLE_DENOMINATOR = 10**6
+MAX_DIGITS = 40_000
 
 
 class Rationals:
@@ -91,6 +93,24 @@ def _from_float(value: float) -> Fraction:
     return simple if not is_short and float(simple) == value else decimal
 
 
+def is_float(value: object) -> bool:
+    """Whether a number is of a kind that is rounded: a float of Python, NumPy, SymPy or mpmath."""
+    return isinstance(value, numbers.Real | sympy.Float) and not isinstance(value, numbers.Rational)
+
+
+def _from_any_float(value: Any) -> Fraction:
+    """A float of any width, or a `Decimal`. One that is no double means the digits that it prints."""
+    if not isinstance(value, Decimal) and math.isfinite(value) and value - float(value) == 0:
+        # SymPy and mpmath print fewer digits than a double holds; NumPy prints a narrow float's shortest decimal.
+        return _from_float(float(str(value) if isinstance(value, np.floating) else value))
+    decimal = Decimal(str(value))
+    if not decimal.is_finite():
+        raise PointError(f"{value} is not a finite number.")
+    if abs(decimal.adjusted()) > MAX_DIGITS:
+        raise LimitError(f"{decimal:.3e} would take more than the limit of {MAX_DIGITS:,} digits. Rescale it.")
+    return Fraction(decimal)
+
+
 def to_exact(value: object) -> Number:
     """A user's number as a rational or, where it is irrational, as a real algebraic SymPy number.
 
@@ -103,12 +123,8 @@ def to_exact(value: object) -> Number:
         return value
     if isinstance(value, numbers.Rational):
         return Rational(int(value.numerator), int(value.denominator))
-    if isinstance(value, numbers.Real | Decimal):
-        if not math.isfinite(value):
-            raise PointError(f"{value} is not a finite number.")
-        # str gives the shortest decimal of a narrow NumPy float too.
-        shortest = float(value) if isinstance(value, sympy.Float) else float(str(value))
-        return to_exact(Fraction(value) if isinstance(value, Decimal) else _from_float(shortest))
+    if is_float(value) or isinstance(value, Decimal):
+        return to_exact(_from_any_float(value))
     if isinstance(value, sympy.Expr) and value.is_number:
         # A multiple of one root is as simple as it gets, and expanding it would try to factor the radicand.
         number = sympy.expand(value) if value.has(sympy.Add) else value
@@ -121,9 +137,29 @@ def to_exact(value: object) -> Number:
 
 
 def to_float(value: object) -> float:
-    if isinstance(value, sympy.Expr) and value.is_number and value.is_real:
+    if isinstance(value, float) and math.isfinite(value):
         return float(value)
-    return float(value) if isinstance(value, float) and math.isfinite(value) else float(to_exact(value))
+    with suppress(OverflowError):
+        if math.isfinite(number := float(to_exact(value))):
+            return number
+    raise PointError(f"{brief(to_exact(value))} is too large for floating point. Rescale the point.")
+
+
+def rounded(value: Number) -> float | sympy.Float:
+    """For display: a float or, out of their range, a SymPy number of three digits."""
+    number = to_sympy(value).evalf()
+    return float(number) if number == 0 or 1e-300 < abs(number) < 1e300 else number.evalf(3)
+
+
+def brief(value: Number) -> str:
+    """A number of any size to three digits, for a message."""
+    return f"{number:.3g}" if isinstance(number := rounded(value), float) else str(number)
+
+
+def abridged(expression: sympy.Expr, digits: int) -> sympy.Expr:
+    """For display: the expression with each rational of more digits than this rounded to four."""
+    long = (n for n in expression.atoms(sympy.Rational) if max(abs(n.p), n.q) > 10**digits)
+    return expression.xreplace({n: n.evalf(4) for n in long})
 
 
 def to_sympy(value: Number) -> sympy.Expr:

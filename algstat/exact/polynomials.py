@@ -1,6 +1,6 @@
 """Polynomials over the rationals: flint's for speed, SymPy's for users, and plain terms for any number."""
 
-from bisect import insort
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cmp_to_key
@@ -10,41 +10,55 @@ import flint
 import sympy
 
 from ..errors import LimitError, ModelError
-from .numbers import Number, Rational, to_exact, to_sympy
+from .numbers import MAX_DIGITS, Number, Rational, height, to_exact, to_sympy
 
 MAX_TERMS = 300_000
 MAX_DEGREE = 10_000
 MAX_NESTING = 100
 
-_CANONICAL = cmp_to_key(sympy.Basic.compare)
+_canonical_place = cmp_to_key(sympy.Basic.compare)
 
 Term = tuple[Mapping[int, int], Number]
 
 
 def to_expression(terms: Iterable[Term], symbols: Any) -> sympy.Expr:
-    """The SymPy polynomial with these distinct terms, each the exponents of some of `symbols` and a coefficient.
+    """The SymPy polynomial with these distinct terms, each the exponents of some of `symbols` and a coefficient."""
+    return to_expressions([terms], symbols)[0]
+
+
+def to_expressions(polynomials: Iterable[Iterable[Term]], symbols: Any) -> list[sympy.Expr]:
+    """`to_expression` for each polynomial.
 
     SymPy spends most of its time in sorting factors and terms. Here the few distinct factors are sorted once, unless
     some of `symbols` repeat or are other expressions, so that terms may merge.
     """
-    terms = [({i: e for i, e in powers.items() if e}, value) for powers, value in terms if value]
-    used = [symbols[i] for i in {i for powers, _ in terms for i in powers}]
+    sums = [[([(i, e) for i, e in powers.items() if e], c) for powers, c in terms if c] for terms in polynomials]
+    powers_used = {power for terms in sums for powers, _ in terms for power in powers}
+    used = [symbols[i] for i in {i for i, _ in powers_used}]
     if len({symbol for symbol in used if symbol.is_Symbol}) < len(used):
-        return sympy.Add(*(sympy.Mul(to_sympy(c), *(symbols[i] ** e for i, e in p.items())) for p, c in terms))
-    factors: dict[Any, sympy.Expr] = {value: to_sympy(value) for value in {value for _, value in terms}}
-    factors |= {(i, e): symbols[i] ** e for i, e in {power for powers, _ in terms for power in powers.items()}}
-    in_order = sorted(factors, key=lambda key: _CANONICAL(factors[key]))
+        return [
+            sympy.Add(*(sympy.Mul(to_sympy(c), *(symbols[i] ** e for i, e in powers)) for powers, c in terms))
+            for terms in sums
+        ]
+    factors: dict[Any, sympy.Expr] = {c: to_sympy(c) for c in {c for terms in sums for _, c in terms}}
+    factors |= {(i, e): symbols[i] ** e if e > 1 else symbols[i] for i, e in powers_used}
+    in_order = sorted(factors, key=lambda key: _canonical_place(factors[key]))
     rank, ranked = {key: index for index, key in enumerate(in_order)}, [factors[key] for key in in_order]
-    products = [
-        [rank[value]] * (value != 1) + sorted(map(rank.__getitem__, powers.items()))
-        for powers, value in terms
-        if powers
-    ]
+
+    def ranks(powers: list[tuple[int, int]], coefficient: Number) -> list[int]:
+        return ([rank[coefficient]] if coefficient != 1 or not powers else []) + sorted(map(rank.__getitem__, powers))
+
+    return [_sum_of_products([ranks(*term) for term in terms], ranked) for terms in sums]
+
+
+def _sum_of_products(products: list[list[int]], factors: Sequence[sympy.Expr]) -> sympy.Expr:
+    """What `Add` and `Mul` would give, where the factors are in SymPy's order and no two terms merge."""
     products.sort(key=lambda product: (len(product), product))
-    summands = [sympy.Mul(*map(ranked.__getitem__, product), evaluate=False) for product in products if product[1:]]
-    for product in products[: len(products) - len(summands)]:
-        insort(summands, ranked[product[0]], key=_CANONICAL)
-    return sympy.Add(*(factors[value] for powers, value in terms if not powers), *summands, evaluate=False)
+    summands = [sympy.Mul._from_args([factors[i] for i in product], True) for product in products if product[1:]]
+    lone = [factors[product[0]] for product in products[: len(products) - len(summands)]]
+    # Lone factors are in order among themselves, and each stands before all the products or after them all.
+    before = [factor for factor in lone if not summands or factor.is_Number or factor.compare(summands[0]) < 0]
+    return sympy.Add._from_args([*before, *summands, *lone[len(before) :]], True)
 
 
 def terms_of(polynomial: Any) -> list[Term]:
@@ -116,6 +130,8 @@ class PolynomialRing:
     def _power(self, base: Any, exponent: int) -> Any:
         if exponent * max(base.total_degree(), 1) > MAX_DEGREE and not base.is_one():
             raise LimitError(f"A power has degree above the limit of {MAX_DEGREE:,}.")
+        if exponent > 1 and exponent * max(map(height, base.coeffs()), default=0) * math.log10(2) > MAX_DIGITS:
+            raise LimitError(f"A power has coefficients of more than {MAX_DIGITS:,} digits. Rescale the coordinates.")
         if exponent <= 1:
             return base**exponent
         half = self._power(base, exponent // 2)

@@ -2,9 +2,12 @@
 
 import math
 
+from ..answers import Undecided
 from ..models import Model
+from ..models.embedded import in_one_space
 
 MOST_EDGES = 400
+SECONDS_PER_EDGE = 1
 
 
 def agreeing_edges(a: Model, b: Model) -> list[tuple[str, str]]:
@@ -17,6 +20,7 @@ def agreeing_edges(a: Model, b: Model) -> list[tuple[str, str]]:
     >>> agreeing_edges(gaussian("X -> Z <- Y"), gaussian("X -> Z -> Y"))
     [('X', 'Z'), ('Y', 'Z')]
     """
+    a, b = in_one_space(a, b)
     if a.graph is None or b.graph is None or len(a.graph.edges) > MOST_EDGES:
         return []
     pairs = {
@@ -31,6 +35,8 @@ def _agree(a: Model | None, b: Model | None) -> bool:
     answers = a.includes(b), b.includes(a)
     if all(answer is not None for answer in answers):
         return all(answers)
+    # `Comparison.explain` lists these edges, so the import would be circular.
     from .comparison import compare
 
-    return compare(a, b, budget=1).order is math.inf
+    order = compare(a, b, budget=SECONDS_PER_EDGE).order
+    return not isinstance(order, Undecided) and order == math.inf

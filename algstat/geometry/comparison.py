@@ -15,14 +15,15 @@ from ..models.embedded import in_one_space
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment
 from . import explanation, singular
+from .closures import within_closures
 from .contact import Contact
 from .discrepancy import discrepancy
 from .manifolds import Manifold, Meeting, meet, smooth_germ
-from .membership import locate
 from .orders import Finding, Order, given_smoothness, least, one_sided_order
+from .sites import Site
 from .tangents import cone_at, smoothness_at
 from .witness import find_witness
-from .work import Work, check_options
+from .work import Work
 
 Polynomials = dict[sympy.Symbol, sympy.Expr]
 
@@ -40,42 +41,56 @@ def compare(a: Model, b: Model, at: Any = None, *, seed: int = 0, budget: float 
     (3, True, {rho(1, 4): -rho(1, 2)*rho(2, 3)*rho(3, 4)})
     """
     a, b = in_one_space(a, b)
-    check_options(seed, budget)
-    point, doubt = locate(at, a, b, seed=seed)
-    return Comparison(a, b, point, at if isinstance(at, Model) else None, seed, budget, doubt)
+    return Comparison(Site.of(at, a, b, seed=seed, budget=budget))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Displayed):
-    """The result of `compare`. `submodel` is the model of which `point` is a generic point, if it is one."""
+    """The result of `compare`."""
 
-    a: Model
-    b: Model
-    point: Point
-    submodel: Model | None
-    seed: int
-    budget: float
-    _doubt: Evidence | Undecided | None
+    _site: Site
+
+    @property
+    def a(self) -> Model:
+        return self._site.models[0]
+
+    @property
+    def b(self) -> Model:
+        return self._site.models[1]
+
+    @property
+    def point(self) -> Point:
+        """The exact point; for Gaussians, rescaled to unit variances if that keeps it rational."""
+        return self._site.point
+
+    @property
+    def submodel(self) -> Model | None:
+        """The model of which `point` is a generic point, if it is one."""
+        return self._site.submodel
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("_manifolds", "_meeting")}
 
-    def _ask(self, question: str, task: Any) -> Any:
-        """Each question has its own budget and random numbers, so no answer depends on what was read before."""
-        if isinstance(self._doubt, Undecided):
-            return self._doubt
-        work = Work(question, self.point, self.a, self.b, seed=self.seed, budget=self.budget)
-        return work.attempt(lambda: task(work))
+    @cached_property
+    def _closures(self) -> tuple[Model | None, Model | None]:
+        """For a model that may lack some limit points, the simpler one that has them."""
+        return self.a.closure(), self.b.closure()
 
     @cached_property
     def _manifolds(self) -> tuple[Manifold, Manifold] | None:
+        """The two models, or their closures, where both are smooth."""
+
         def both(work: Work) -> tuple[Manifold, Manifold] | None:
-            first = smooth_germ(self.a, self.point, work)
-            second = first and smooth_germ(self.b, self.point, work)
+            first = smooth_germ(self._closures[0] or self.a, self.point, work)
+            second = first and smooth_germ(self._closures[1] or self.b, self.point, work)
             return (first, second) if first and second else None
 
-        found = self._ask("smoothness", both)
+        found = self._site.ask("smoothness", both)
         return None if isinstance(found, Undecided) else found
+
+    @property
+    def _are_smooth(self) -> bool:
+        return self._manifolds is not None and not any(self._closures)
 
     @cached_property
     def _orders(self) -> tuple[Finding, Finding]:
@@ -87,7 +102,7 @@ class Comparison(Displayed):
 
     def _order(self, turn: int) -> Finding:
         source, target = (self.a, self.b)[::turn]
-        found = self._ask(
+        found = self._site.ask(
             f"order {turn}",
             lambda work: one_sided_order(
                 source, target, self.point, lambda: self._manifolds and self._manifolds[::turn], work
@@ -113,15 +128,20 @@ class Comparison(Displayed):
                 own, other = self._manifolds[side], self._manifolds[1 - side]
                 return Meeting(own.locus, own.dimension, other.equations_on(own), Contact(order, evidence))
         first, second = self._manifolds
-        found = self._ask("overlap", lambda work: meet(first, second, work))
+        found = self._site.ask("overlap", lambda work: meet(first, second, work))
         # The intersection's curves may be rational in the other model's chart.
-        return self._ask("overlap", lambda work: meet(second, first, work)) if isinstance(found, Undecided) else found
+        if isinstance(found, Undecided):
+            found = self._site.ask("overlap", lambda work: meet(second, first, work))
+        lacking = [model for model, closure in zip((self.a, self.b), self._closures, strict=True) if closure]
+        if isinstance(found, Undecided) or not lacking:
+            return found
+        return self._site.ask("closures", lambda work: within_closures(found, lacking, work))
 
     @cached_property
     def _overlap(self) -> Answer | Undecided:
         for (order, evidence), source, target in zip(self._orders, (self.a, self.b), (self.b, self.a), strict=True):
             # A set that is not closed can be at distance zero from another without lying in it.
-            if evidence is not None and order == math.inf and (self._manifolds or target.includes(source)):
+            if evidence is not None and order == math.inf and (target.includes(source) or self._are_smooth):
                 return Answer(False, Evidence("one model lies in the other near the point", evidence.error_bound))
         if self._manifolds is not None and isinstance(self._meeting, Meeting):
             contact = self._meeting.contact
@@ -129,7 +149,7 @@ class Comparison(Displayed):
                 return Answer(False, given_smoothness(contact.evidence, self._manifolds))
             method = f"along a direction tangent to both, the models part at order {contact.order}"
             return Answer(True, given_smoothness(Evidence(method, contact.evidence.error_bound), self._manifolds))
-        found = self._ask(
+        found = self._site.ask(
             "real overlap", lambda work: singular.overlap(self.a, self.b, self.point, work.budget, work.seed)
         )
         return self._meeting if isinstance(found, Undecided) and self._manifolds is not None else found  # type: ignore[return-value]
@@ -148,7 +168,7 @@ class Comparison(Displayed):
             return self._overlap.witness
         meeting, preferred = self._meeting, self.a.free_coordinates(self.point.space)
         assert isinstance(meeting, Meeting)
-        return self._ask("witness", lambda work: find_witness(meeting, self.point, preferred, work))
+        return self._site.ask("witness", lambda work: find_witness(meeting, self.point, preferred, work))
 
     @cached_property
     def discrepancy(self) -> Polynomials | Undecided:
@@ -165,29 +185,28 @@ class Comparison(Displayed):
         if self._manifolds is None:
             return Undecided("the discrepancy is defined where both models are smooth at a rational point")
         first, second = self._manifolds
-        return self._ask("discrepancy", lambda work: discrepancy(first, second, int(order), work))
+        return self._site.ask("discrepancy", lambda work: discrepancy(first, second, int(order), work))
 
     @cached_property
     def smooth(self) -> tuple[Answer | Undecided, ...]:
         """Whether each model is a manifold without boundary near the point."""
-        if self._manifolds is not None:
-            return tuple(Answer(True, manifold.evidence) for manifold in self._manifolds)
+        if self._are_smooth:
+            return tuple(Answer(True, manifold.evidence) for manifold in self._manifolds or ())
         return tuple(
-            self._ask("smooth", lambda work, m=m: smoothness_at(m, self.point, work)) for m in (self.a, self.b)
+            self._site.ask("smooth", lambda work, m=m: smoothness_at(m, self.point, work)) for m in (self.a, self.b)
         )
 
     @cached_property
     def intersection_cone(self) -> Any:
         """The tangent cone of the intersection, with its `.components`."""
-        return self._ask("intersection", lambda work: cone_at(self.a & self.b, self.point, work))
+        return self._site.ask("intersection", lambda work: cone_at(self.a & self.b, self.point, work))
 
     @property
     def evidence(self) -> dict[str, Evidence | None]:
         """What `"a to b"`, `"b to a"` and `"overlap"` rest on; None where they are undecided."""
         overlap = self._overlap.evidence if isinstance(self._overlap, Answer) else None
         found = {"a to b": self._orders[0][1], "b to a": self._orders[1][1], "overlap": overlap}
-        extra = [self._doubt] if isinstance(self._doubt, Evidence) else []
-        return {name: evidence and Evidence.joined([evidence, *extra]) for name, evidence in found.items()}
+        return {name: evidence and self._site.supported(evidence) for name, evidence in found.items()}
 
     def explain(self) -> "explanation.Explanation":
         """What follows for sample sizes and for convex methods, in plain words."""

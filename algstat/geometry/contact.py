@@ -23,6 +23,8 @@ from .germs import Germ
 from .work import Work
 
 FIRST_PRECISION = 3
+# Series shorter than this all cost about the same, so the precision grows faster up to it.
+SHORT_PRECISION = 48
 MAX_PRECISION = 50_000
 # The share of the budget for a search that is not known to end. The rest is left for other methods.
 OPEN_ENDED_SHARE = 0.25
@@ -30,6 +32,7 @@ MAX_OPEN_ENDED_PRECISION = 3_072
 # Where Bézout's bound is larger, special curves are taken to lie on a hypersurface of at most this degree.
 SPECIAL_DEGREE = 2**20
 ACCEPTED_ERROR = 1e-12
+LARGEST_ERROR = 1e-6
 MOST_POINTS = 12
 POINTS_TRIED_FOR_ROOTS = 200
 
@@ -55,9 +58,9 @@ class Search:
         self.spent = self.last_cost = 0.0
 
     def step(self) -> Contact | None:
-        """Double the precision; the order, if a term then appears."""
+        """Raise the precision; the order, if a term then appears."""
         germ, work = self.germ, self.work
-        ring = SeriesRing(work.field, 2 * self.curve[0].precision if self.curve else FIRST_PRECISION)
+        ring = SeriesRing(work.field, self._next_precision())
         if self.curve:
             self.curve = germ.extended(self.curve, ring)
         else:
@@ -74,6 +77,12 @@ class Search:
         self.at_least = ring.precision
         work.budget.spend(self.last_cost)
         return None
+
+    def _next_precision(self) -> int:
+        if not self.curve:
+            return FIRST_PRECISION
+        precision = self.curve[0].precision
+        return precision * (4 if precision < SHORT_PRECISION and not self.germ.solved else 2)
 
     def run(self) -> Contact | Undecided:
         if not self.germ.dimension:
@@ -143,15 +152,14 @@ class Search:
                     return None
             except NoSquareRoot:
                 continue
-            degree, bits = (
-                max((getattr(size, name) for size in self._sizes), default=0) for name in ("degree", "bits")
-            )
+            degree = max((size.degree for size in self._sizes), default=0)
+            bits = max((size.bits for size in self._sizes), default=0)
             # More points help against an unlucky point, not against an unlucky prime.
             chance *= self.work.field.chance_of_false_zero((degree + 1) * stretch, 0)
             points += 1
             if chance < ACCEPTED_ERROR:
                 error = chance + extra + self.work.field.chance_of_false_zero(0, bits + 1)
-                return Evidence(method, error) if error < 1e-6 else None
+                return Evidence(method, error) if error < LARGEST_ERROR else None
             if points == MOST_POINTS:
                 break
         return None

@@ -16,7 +16,7 @@ from ..models.embedded import in_one_space
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Heading, Paragraph, Table
 from .comparison import compare
-from .membership import locate
+from .sites import Site
 from .tangents import TangentSpace
 from .taylor import taylor
 
@@ -65,12 +65,12 @@ class _Check:
     def __init__(
         self, given: dict[str, Model], label: str, others: Iterable[Model], at: Any, seed: int, budget: float
     ) -> None:
-        if isinstance(others, Model) or not (others := list(others)):
+        if not isinstance(others, Iterable) or not (others := list(others)):
             raise ModelError(f"Give a list of one or more {label}s.")
         first = next(iter(given.values()), others[0])
         self.others = {f"{label} {i}": in_one_space(first, model)[1] for i, model in enumerate(others, 1)}
         self.given = {name: in_one_space(first, model)[1] for name, model in given.items()}
-        self.point: Point = locate(at, *(self.given.values() or [first]), seed=seed)[0]
+        self.point: Point = Site.of(at, *(self.given.values() or [first]), seed=seed, budget=budget).point
         self.options: dict[str, Any] = {"seed": seed, "budget": budget}
         self.found: dict[str, Truth] = {}
 

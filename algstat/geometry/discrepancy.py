@@ -9,20 +9,21 @@ from ..exact.linear import add_multiple
 from ..exact.numbers import Number
 from ..exact.truncated import Truncated, constant
 from ..models.spaces import Key, State
-from .frames import Frame, linear_form
+from .frames import Frame, linear_forms, writing_cost
 from .germs import Germ
 from .leading import leading_forms
 from .manifolds import Manifold, ambient
 from .tangents import tangent_space_of
 from .work import Work
 
-SECONDS_PER_COORDINATE = 2e-4
-
 
 def discrepancy(first: Manifold, second: Manifold, order: int, work: Work) -> dict[sympy.Symbol, sympy.Expr]:
+    forms = _linear(first, second, work) if order == 1 else _higher(first, second, order, work)
+    return {first.point.space.symbol(key): form for key, form in forms.items()}
+
+
+def _higher(first: Manifold, second: Manifold, order: int, work: Work) -> dict[Key, sympy.Expr]:
     point, space = first.point, first.point.space
-    if order == 1:
-        return _linear(first, second, work)
     frame = Frame(first.locus, point, first.model.free_coordinates(space), work.budget)
 
     @cache
@@ -44,17 +45,17 @@ def discrepancy(first: Manifold, second: Manifold, order: int, work: Work) -> di
             add_multiple(difference, -difference[key], frame.basis[key])
         return difference
 
-    return {space.symbol(key): form for key, form in leading_forms(frame, gap, order, work).items()}
+    return leading_forms(frame, gap, order, work)
 
 
-def _linear(first: Manifold, second: Manifold, work: Work) -> dict[sympy.Symbol, sympy.Expr]:
+def _linear(first: Manifold, second: Manifold, work: Work) -> dict[Key, sympy.Expr]:
     """Each coordinate on the first tangent space less the same on the second. A free one is its own value."""
     own, other = tangent_space_of(first, work), tangent_space_of(second, work)
-    work.budget.spend(SECONDS_PER_COORDINATE * (len(own.support) + len(other.support)))
-    forms = {}
-    for key in sorted(own.support | other.support):
+    differences = {}
+    for key in own.support | other.support:
         difference = dict(own.value_of(key))
         add_multiple(difference, -1, other.value_of(key))
         if difference:
-            forms[first.point.space.symbol(key)] = linear_form(difference, first.point, key)
-    return forms
+            differences[key] = difference
+    work.budget.spend(writing_cost(differences.values()))
+    return linear_forms(dict(sorted(differences.items())), first.point)

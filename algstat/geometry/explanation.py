@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import sympy
 
 from ..answers import Answer, Undecided
+from ..exact.numbers import abridged
 from ..graphs import Graph
 from ..models import Model, Point
 from ..models.spaces import CorrelationSpace
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 SHOWN = 8
 REPORTED = 200
 SHOWN_TERMS = 12
+SHOWN_DIGITS = 12
+MOST_WRITTEN_OUT = 500
 
 
 class Explanation(Displayed, str):
@@ -58,13 +61,12 @@ def _number(order: Any) -> Any:
     return Math(r"\infty", "infinite") if order == math.inf else sympy.Rational(order)
 
 
-def _short(value: sympy.Expr) -> sympy.Expr:
-    """Numbers too long to read are rounded, for display alone."""
-    return value.xreplace({n: n.evalf(4) for n in value.atoms(sympy.Rational) if max(abs(n.p), n.q) > 10**12})
-
-
 def _direction(witness: Mapping[sympy.Symbol, sympy.Expr], most: int) -> tuple[Any, ...]:
-    parts = [part for key, value in islice(witness.items(), most) for part in (", ", key, " = ", _short(value))][1:]
+    parts = [
+        part
+        for key, value in islice(witness.items(), most)
+        for part in (", ", key, " = ", abridged(value, SHOWN_DIGITS))
+    ][1:]
     return (*parts, f" and {len(witness) - most:,} more" if len(witness) > most else "")
 
 
@@ -93,7 +95,7 @@ def _discrepancy(comparison: "Comparison", brief: bool) -> Iterator[Fragment]:
         if brief and len(terms) > SHOWN_TERMS:
             yield Equation((Math(r"\Delta ", "Δ "), symbol), f"{len(terms):,} terms of degree {order}")
         else:
-            yield Equation((Math(r"\Delta ", "Δ "), symbol), _short(form))
+            yield Equation((Math(r"\Delta ", "Δ "), symbol), abridged(form, SHOWN_DIGITS))
     if len(forms) > most:
         yield Paragraph(f"... and {len(forms) - most:,} more coordinates.")
 
@@ -139,6 +141,10 @@ def _power(latex: str, plain: str, exponent: Fraction) -> Math:
     )
 
 
+def _power_of_four(exponent: Fraction) -> str:
+    return f"{4.0**exponent:,.6g}" if exponent < MOST_WRITTEN_OUT else f"4^({exponent})"
+
+
 def _rates(comparison: "Comparison") -> Iterator[Fragment]:
     order, place = comparison.order, _place(comparison)
     if isinstance(order, Undecided):
@@ -146,7 +152,7 @@ def _rates(comparison: "Comparison") -> Iterator[Fragment]:
     elif order == math.inf:
         yield Paragraph(f"The models coincide near {place}, so no amount of data from near there tells them apart.")
     else:
-        rate, growth = _power("n", "n", -1 / (2 * Fraction(order))), 4 ** Fraction(order)
+        rate, growth = _power("n", "n", -1 / (2 * Fraction(order))), _power_of_four(Fraction(order))
         yield Paragraph(
             f"The models are {order}-near-equivalent at {place}, and no closer: at a distance ε from it they are "
             "within a multiple of ",
@@ -156,7 +162,7 @@ def _rates(comparison: "Comparison") -> Iterator[Fragment]:
             " (Evans, corollary 2.11)",
             ", which is the usual parametric rate."
             if order == 1
-            else f". Halving the effects takes {float(growth):,.6g} times the sample size.",
+            else f". Halving the effects takes {growth} times the sample size.",
         )
     forward, backward = comparison.one_sided
     if not isinstance(forward, Undecided) and not isinstance(backward, Undecided) and forward != backward:

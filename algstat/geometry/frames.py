@@ -1,7 +1,8 @@
 """A manifold as a graph over its tangent space, in the coordinates that users see."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sized
+from itertools import chain
 from typing import Any
 
 import sympy
@@ -11,11 +12,14 @@ from ..exact.duals import dual_variables, gradient
 from ..exact.echelon import row_reduce
 from ..exact.linear import Vector, combination, transposed
 from ..exact.numbers import QQ, Number, Rational, times_root
-from ..exact.polynomials import Term, to_expression
+from ..exact.polynomials import Term, to_expressions
 from ..exact.truncated import Truncated
 from ..models import Point
 from ..models.spaces import Key, State
 from .germs import Germ, Locus
+
+SECONDS_PER_FORM = 8e-5
+SECONDS_PER_TERM = 1e-5
 
 # Columns sort by these, and then by key, so that pivots are the preferred coordinates where they can be.
 _PREFERRED, _OTHER, _PARAMETER = range(3)
@@ -68,32 +72,37 @@ class Frame:
         return state
 
 
-def in_coordinates(terms: Iterable[Term], keys: Any, point: Point, of: Key | None = None) -> sympy.Expr:
-    """Terms in the displacements of the coordinates `keys[i]`, as a polynomial in their symbols.
+def in_coordinates(forms: Mapping[Any, Iterable[Term]], keys: Any, point: Point) -> dict[Any, sympy.Expr]:
+    """Terms in the displacements of the coordinates `keys[i]`, as polynomials in their symbols.
 
-    If the terms are the displacement of a coordinate, `of` names it, and the result is in that coordinate's units.
+    Each form is named by the coordinate whose displacement it is, and comes out in that one's units; or by None.
     """
-    space = point.space
-    base = Rational(1) / (1 if of is None else space.unit_square(of, point))
-    terms = list(terms)
-    used = {i: keys[i] for powers, _ in terms for i in powers}
-    is_rational = not any(isinstance(value, sympy.Expr) for _, value in terms)
-    if is_rational and base == 1 and all(space.unit_square(key, point) == 1 for key in used.values()):
-        return to_expression(terms, {i: space.symbol(key) for i, key in used.items()})
-    return sympy.Add(
-        *(
-            times_root(
-                value,
-                math.prod((space.unit_square(keys[i], point) ** e for i, e in powers.items()), start=base),
-                *(space.symbol(keys[i]) ** e for i, e in powers.items()),
-            )
-            for powers, value in terms
-        )
-    )
+    space, terms = point.space, {name: list(form) for name, form in forms.items()}
+    used = {i for form in terms.values() for powers, _ in form for i in powers}
+    symbols = {i: space.symbol(keys[i]) for i in used}
+    squares = {i: space.unit_square(keys[i], point) for i in used}
+    scales = {name: Rational(1) / (1 if name is None else space.unit_square(name, point)) for name in terms}
+    is_rational = not any(isinstance(value, sympy.Expr) for form in terms.values() for _, value in form)
+    if is_rational and all(unit == 1 for unit in chain(squares.values(), scales.values())):
+        return dict(zip(terms, to_expressions(terms.values(), symbols), strict=True))
+
+    def scaled(powers: Mapping[int, int], value: Number, scale: Number) -> sympy.Expr:
+        square = math.prod((squares[i] ** e for i, e in powers.items()), start=scale)
+        return times_root(value, square, *(symbols[i] ** e for i, e in powers.items()))
+
+    return {name: sympy.Add(*(scaled(*term, scales[name]) for term in form)) for name, form in terms.items()}
 
 
-def linear_form(vector: Vector, point: Point, of: Key | None = None) -> sympy.Expr:
-    return in_coordinates((({i: 1}, x) for i, x in enumerate(vector.values())), list(vector), point, of)
+def writing_cost(forms: Iterable[Sized]) -> float:
+    """The nominal seconds that SymPy takes to build these forms, and the symbols that name them."""
+    return sum(SECONDS_PER_FORM + SECONDS_PER_TERM * len(form) for form in forms)
+
+
+def linear_forms(vectors: Mapping[Key, Vector], point: Point) -> dict[Key, sympy.Expr]:
+    """Displacements of coordinates, each a combination of those of others."""
+    keys = {key: key for vector in vectors.values() for key in vector}
+    forms = {name: [({key: 1}, value) for key, value in vector.items()] for name, vector in vectors.items()}
+    return in_coordinates(forms, keys, point)
 
 
 def as_direction(vector: Vector, point: Point, scaled_to: Key | None = None) -> dict[sympy.Symbol, sympy.Expr]:

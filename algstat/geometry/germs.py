@@ -4,9 +4,8 @@ Of the equations, a maximal set with independent gradients is *selected*. It def
 for as many of the chart's parameters, as power series in the others. Any further equations *remain*.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain, islice
 
 from ..budget import Budget
@@ -22,8 +21,8 @@ from ..models.spaces import State
 SECONDS_PER_ENTRY = 1e-6
 
 
-def _joined(first: Equations, second: Equations, state: State) -> Iterator[Number]:
-    return chain(first(state), second(state))
+def joined(first: Equations, second: Equations) -> Equations:
+    return lambda state: chain(first(state), second(state))
 
 
 @dataclass(frozen=True)
@@ -35,8 +34,7 @@ class Locus:
     equations: Equations | None = None
 
     def cut(self, equations: Equations) -> "Locus":
-        both = equations if self.equations is None else partial(_joined, self.equations, equations)
-        return Locus(self.chart, self.centre, both)
+        return Locus(self.chart, self.centre, joined(self.equations, equations) if self.equations else equations)
 
     def jacobian(self, field: Field, budget: Budget) -> list[Vector]:
         rows = []
@@ -100,7 +98,7 @@ class Germ:
         return self.lift([ring([0, slope]) for slope in direction], ring([]))
 
     def extended(self, curve: Sequence[Series], ring: SeriesRing) -> list[Series]:
-        """A curve from `line`, to at most twice its precision."""
+        """A curve from `line`, to a higher precision: at most twice its own, if any parameter is solved for."""
         known = curve[0].precision
         parameters = [ring.recut(series) for series in curve]
         if not self.solved or len(self.solved) >= known:

@@ -18,7 +18,7 @@ from ..exact.polynomials import evaluate
 from ..exact.series import SeriesRing, coefficient
 from ..exact.truncated import Truncated
 from ..models.spaces import Key, State
-from .frames import Frame, in_coordinates
+from .frames import Frame, in_coordinates, writing_cost
 from .germs import Germ
 from .work import Work
 
@@ -101,4 +101,6 @@ class _Forms:
 def leading_forms(frame: Frame, functions: Functions, order: int, work: Work) -> dict[Any, sympy.Expr]:
     """The non-zero terms of degree `order` of functions that have no lower ones."""
     keys, forms = _Forms(frame, functions, order, work).find()
-    return {name: in_coordinates(jet_terms(forms[name]), keys, frame.point, name) for name in sorted(forms)}
+    terms = {name: list(jet_terms(forms[name])) for name in sorted(forms)}
+    work.budget.spend(writing_cost(terms.values()))
+    return in_coordinates(terms, keys, frame.point)

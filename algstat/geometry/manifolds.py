@@ -19,10 +19,10 @@ from ..exact.echelon import independent_rows
 from ..exact.numbers import NoSquareRoot
 from ..models import Model, Point
 from ..models.charts import Equations
-from ..models.combined import Intersection
+from ..models.combined import Intersection, Union
 from ..models.spaces import State
 from .contact import OPEN_ENDED_SHARE, Contact, Search
-from .germs import Germ, Locus
+from .germs import Germ, Locus, joined
 from .work import Work
 
 QUICK_STEPS = 2
@@ -58,8 +58,11 @@ def smooth_germ(model: Model, point: Point, work: Work) -> Manifold | None:
     """The model as a manifold near a point of it, or None where that is not shown."""
     if not point.is_rational:
         return None
-    model = model.near(point)
     try:
+        model = model.near(point)
+        if isinstance(model, Union):
+            # Several parts pass through the point, so the products of their equations have no gradient there.
+            return None
         if patch := model.patch(point):
             if patch.chart is not None:
                 locus = Locus(patch.chart, patch.centre)
@@ -95,8 +98,7 @@ def _clean_intersection(first: Manifold, second: Manifold | None, work: Work) ->
     if isinstance(meeting, Undecided) or meeting.contact.order < math.inf:
         return None
     locus = first.locus.cut(second.equations_on(first))
-    equations = Locus(locus.chart, (), first.equations).cut(second.equations).equations
-    assert equations is not None
+    equations = joined(first.equations, second.equations)
     evidence = Evidence.joined([first.evidence, second.evidence, meeting.contact.evidence])
     return Manifold(first.model & second.model, first.point, locus, meeting.dimension, equations, evidence)
 

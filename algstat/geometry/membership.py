@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from ..answers import Answer, Evidence, Undecided
 from ..budget import Budget
 from ..errors import PointError
-from ..exact.numbers import NoSquareRoot, Number, sign, to_sympy
+from ..exact.numbers import NoSquareRoot, Number, brief, sign, to_sympy
 from ..models import Model, Point
 from ..models.combined import Combination, Union
 from ..models.embedded import Embedded, in_one_space
@@ -73,7 +74,7 @@ def _exact_violation(model: Model, point: Point, boundary: bool) -> str | None:
         return reason
     for value, strict in _exactly(model.slacks, point):
         if sign(value) < (1 if strict and not boundary else 0):
-            return f"an inequality of the model fails: {to_sympy(value).evalf(3)} is not {'>' if strict else '>='} 0"
+            return f"an inequality of the model fails: {brief(value)} is not {'>' if strict else '>='} 0"
     return None
 
 
@@ -82,8 +83,11 @@ def _rounded_violation(model: Model, point: Point) -> str | None:
     space, rng = point.space, random.Random(0)
 
     def conditions(state: State) -> np.ndarray:
-        slacks = (min(float(value), 0.0) for value, _ in model.slacks(state))
-        return np.array([*map(float, model.equations(state)), *slacks])
+        with suppress(OverflowError):
+            slacks = (min(float(value), 0.0) for value, _ in model.slacks(state))
+            if np.isfinite(found := np.array([*map(float, model.equations(state)), *slacks])).all():
+                return found
+        raise PointError("The model's conditions overflow floating point here. Give the point in exact numbers.")
 
     def nudged(value: Number) -> float:
         return value + NUDGE * rng.uniform(-1, 1) * (1.0 if isinstance(space, CorrelationSpace) else abs(value))

@@ -1,7 +1,8 @@
 """Tangent spaces, normal spaces, and the way to the tangent cone."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
@@ -16,10 +17,10 @@ from ..models.spaces import Key
 from ..notation.display import Displayed
 from ..notation.fragments import Equation, Fragment, Heading, Paragraph, Table
 from . import singular
-from .frames import Frame, as_direction, linear_form
+from .frames import Frame, as_direction, linear_forms
 from .manifolds import Manifold, smooth_germ
-from .membership import locate
-from .work import Work, check_options
+from .sites import Site
+from .work import Work
 
 SHOWN = 12
 REPORTED = 200
@@ -71,9 +72,10 @@ class TangentSpace(Displayed):
     def _tied(self) -> Iterator[Key]:
         return (key for key in self.point.space.keys() if key not in self._rows)
 
-    def _equation(self, key: Key) -> sympy.Expr:
-        """A coordinate less its value on the span of the rows."""
-        return linear_form({key: 1} | {pivot: -x for pivot, x in self.value_of(key).items()}, self.point, key)
+    def _equations(self, keys: Iterable[Key]) -> list[sympy.Expr]:
+        """Each coordinate less its value on the span of the rows."""
+        vectors = {key: {key: 1} | {pivot: -x for pivot, x in self.value_of(key).items()} for key in keys}
+        return list(linear_forms(vectors, self.point).values())
 
     def _vector(self, pivot: Key) -> dict[sympy.Symbol, sympy.Expr]:
         return as_direction(self._rows[pivot], self.point, pivot)
@@ -100,15 +102,13 @@ class TangentSpace(Displayed):
         """Directions that span the space, each without its zero coordinates."""
         if not self.is_normal:
             return list(map(self._vector, self._rows))
-        return [
-            {x: form.diff(x) for x in sorted(form.free_symbols, key=str)} for form in map(self._equation, self._tied())
-        ]
+        return [dict(sorted(_slopes(form), key=lambda pair: str(pair[0]))) for form in self._equations(self._tied())]
 
     @property
     def equations(self) -> list[sympy.Expr]:
         """Independent linear forms that vanish exactly on the space."""
         if not self.is_normal:
-            return list(map(self._equation, self._tied()))
+            return self._equations(self._tied())
         return [sympy.Add(*(x * value for x, value in self._vector(pivot).items())) for pivot in self._rows]
 
     @property
@@ -150,12 +150,14 @@ class TangentSpace(Displayed):
         for key in sorted(set(moved).union(*map(self._rows.__getitem__, pivots)) - self._rows.keys()):
             terms = (to_sympy(x) * moved[pivot] for pivot, x in self.value_of(key).items() if pivot in pivots)
             if sign(moved.get(key, 0) - sympy.Add(*terms)):
-                yield self._equation(key)
+                yield from self._equations([key])
 
     def __contains__(self, direction: Any) -> bool:
         return bool(self.contains(direction))
 
-    def __le__(self, other: "TangentSpace") -> bool:
+    def __le__(self, other: object) -> bool:
+        if not isinstance(other, TangentSpace):
+            return NotImplemented
         return self.dimension <= other.dimension and all(map(other.contains, self.basis))
 
     def __eq__(self, other: object) -> bool:
@@ -179,13 +181,19 @@ class TangentSpace(Displayed):
         yield Table([(label, (*free, more))])
         tied = sorted(self.support - self._rows.keys())
         if not self.is_normal:
-            yield from (
-                Equation(space.symbol(key), linear_form(self.value_of(key), self.point, key)) for key in tied[:most]
-            )
+            forms = linear_forms({key: self.value_of(key) for key in tied[:most]}, self.point)
+            yield from (Equation(space.symbol(key), form) for key, form in forms.items())
             if len(tied) > most:
                 yield Paragraph(f"... and {len(tied) - most:,} more equations.")
             if space.dimension > len(tied) + len(self._rows):
                 yield Paragraph("Every other coordinate is zero.")
+
+
+def _slopes(form: sympy.Expr) -> Iterator[tuple[sympy.Symbol, sympy.Expr]]:
+    """Each symbol of a linear form, with its coefficient."""
+    for term in sympy.Add.make_args(form):
+        (symbol,) = term.free_symbols
+        yield symbol, term.xreplace({symbol: sympy.S.One})
 
 
 def _displacement(direction: Any, point: Point) -> dict[Key, sympy.Expr]:
@@ -203,7 +211,7 @@ def tangent_space_of(manifold: Manifold, work: Work) -> TangentSpace:
 
 def cone_at(model: Model, point: Point, work: Work) -> Any:
     """The tangent cone at an exact point that is known to lie in the model."""
-    if manifold := smooth_germ(model, point, work):
+    if manifold := smooth_germ(model.closure() or model, point, work):
         return tangent_space_of(manifold, work)
     return singular.tangent_cone(model, point, work.budget, work.seed)
 
@@ -214,19 +222,15 @@ def smoothness_at(model: Model, point: Point, work: Work) -> Answer | Undecided:
     return singular.is_smooth(model, point, work.budget, work.seed)
 
 
-def _ask(question: Any, model: Model, at: Any, seed: int, budget: float) -> Any:
-    check_options(seed, budget)
-    point, doubt = locate(at, model, seed=seed)
-    work = Work("tangents", point, model, seed=seed, budget=budget)
-    return doubt if isinstance(doubt, Undecided) else work.attempt(lambda: question(model, point, work))
-
-
 def is_smooth(model: Model, at: Any, *, seed: int, budget: float) -> Answer | Undecided:
-    return _ask(smoothness_at, model, at, seed, budget)
+    site = Site.of(at, model, seed=seed, budget=budget)
+    answer = site.ask("smoothness", partial(smoothness_at, model, site.point))
+    return answer if isinstance(answer, Undecided) else replace(answer, evidence=site.supported(answer.evidence))
 
 
 def tangent_cone(model: Model, at: Any, *, seed: int, budget: float) -> Any:
-    return _ask(cone_at, model, at, seed, budget)
+    site = Site.of(at, model, seed=seed, budget=budget)
+    return site.ask("tangents", partial(cone_at, model, site.point))
 
 
 def tangent_space(model: Model, at: Any, *, seed: int, budget: float) -> TangentSpace | Undecided:

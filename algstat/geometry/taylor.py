@@ -1,9 +1,10 @@
 """Taylor expansions of rational functions of the coordinates, on the whole space or on a model."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 import sympy
@@ -12,10 +13,12 @@ from ..answers import Evidence, Undecided
 from ..budget import DEFAULT_SECONDS
 from ..errors import ModelError, PointError
 from ..exact.jets import JetRing, jet_terms
-from ..exact.numbers import Number, sign, to_sympy
+from ..exact.numbers import Number, sign
 from ..exact.polynomials import MAX_DEGREE, PolynomialRing, RationalFunction, evaluate
-from ..models import Model, Point, semialgebraic
-from ..models.embedded import plain_state
+from ..models import Model, Point
+from ..models.conditions import as_expression
+from ..models.embedded import in_one_space, plain_state
+from ..models.semialgebraic import solution_set
 from ..models.spaces import CorrelationSpace, EuclideanSpace, Space, State
 from ..models.spaces.base import is_unlabelled
 from ..notation.display import Displayed
@@ -26,8 +29,8 @@ from .contact import Contact, Search
 from .frames import Frame, in_coordinates
 from .leading import leading_forms
 from .manifolds import Manifold, smooth_germ
-from .membership import locate
-from .work import Work, check_options
+from .sites import Result, Site
+from .work import Work
 
 
 def taylor(
@@ -43,30 +46,20 @@ def taylor(
     >>> taylor(difference).leading, taylor(difference, modulo=[rho(1, 3)]).order
     (-rho(1, 3)*rho(3, 4), 3)
     """
-    check_options(seed, budget)
-    expression = _expression(expression)
-    if isinstance(modulo, Model):
-        model = modulo
-    else:
-        equations = (
-            [modulo] if isinstance(modulo, sympy.Basic | str) or not isinstance(modulo, Iterable) else list(modulo)
-        )
-        symbols = expression.free_symbols.union(*(getattr(equation, "free_symbols", ()) for equation in equations))
-        if isinstance(at, Model):
-            model = (semialgebraic(equations, _coordinates_of(at.space, symbols)) & at).parts[0]  # type: ignore[attr-defined]
-        else:
-            at = _as_coordinates(at, symbols)
-            model = semialgebraic(equations, sorted(symbols, key=str) or [sympy.Dummy()])
-    point, doubt = locate(at, model, seed=seed)
-    return Expansion(expression, model, point, _Function(expression, model.space, point), seed, budget, doubt)
+    expression = as_expression(expression)
+    model, at = (modulo, at) if isinstance(modulo, Model) else _restricted(expression, modulo, at)
+    site = Site.of(at, model, seed=seed, budget=budget)
+    return Expansion(expression, site, _Function(expression, model.space, site.point))
 
 
-def _expression(expression: Any) -> sympy.Expr:
-    if isinstance(expression, sympy.Poly):
-        return expression.as_expr()
-    if isinstance(expression, int | sympy.Expr):
-        return to_sympy(expression)
-    raise ModelError(f"Expected a SymPy expression, not {expression!r:.80}. Text is never evaluated.")
+def _restricted(expression: sympy.Expr, equations: Any, at: Any) -> tuple[Model, Any]:
+    """The set where some equations hold, in the coordinates that matter, and the point in those."""
+    equations = [equations] if isinstance(equations, str) or not isinstance(equations, Iterable) else list(equations)
+    symbols = expression.free_symbols.union(*(getattr(equation, "free_symbols", ()) for equation in equations))
+    if isinstance(at, Model):
+        return in_one_space(solution_set(equations, EuclideanSpace(_coordinates_of(at.space, symbols))), at)[0], at
+    space = EuclideanSpace(sorted(symbols, key=str) or [sympy.Dummy()])
+    return solution_set(equations, space), _as_coordinates(at, symbols)
 
 
 def _coordinates_of(space: Space, symbols: set[sympy.Symbol]) -> tuple[sympy.Symbol, ...]:
@@ -121,21 +114,23 @@ class Expansion(Displayed):
     """The result of `taylor`: `expression` on `model` near `point`."""
 
     expression: sympy.Expr
-    model: Model
-    point: Point
+    _site: Site
     _function: _Function
-    seed: int
-    budget: float
-    _doubt: Evidence | Undecided | None
 
-    def _ask(self, question: str, task: Any) -> Any:
-        work = Work(f"{question} {self.expression}", self.point, self.model, seed=self.seed, budget=self.budget)
+    @property
+    def model(self) -> Model:
+        return self._site.models[0]
 
-        def on_manifold() -> Any:
+    @property
+    def point(self) -> Point:
+        return self._site.point
+
+    def _on_manifold(self, question: str, task: Callable[[Manifold, Work], Result]) -> Result | Undecided:
+        def attempt(work: Work) -> Result | Undecided:
             manifold = smooth_germ(self.model, self.point, work)
             return task(manifold, work) if manifold else Undecided("the set is not shown to be smooth at the point")
 
-        return self._doubt if isinstance(self._doubt, Undecided) else work.attempt(on_manifold)
+        return self._site.ask(f"{question} {self._function.function}", attempt)
 
     @cached_property
     def _contact(self) -> Contact | Undecided:
@@ -143,7 +138,7 @@ class Expansion(Displayed):
             self._function(self.point.state)
             return Search(manifold.germ(work), self._function, work, at_least=0).run()
 
-        return self._ask("order", search)
+        return self._on_manifold("order", search)
 
     @property
     def order(self) -> int | float | Undecided:
@@ -152,9 +147,7 @@ class Expansion(Displayed):
 
     @property
     def evidence(self) -> Evidence | None:
-        if isinstance(self._contact, Undecided):
-            return None
-        return Evidence.joined([self._contact.evidence, *([self._doubt] if isinstance(self._doubt, Evidence) else [])])
+        return None if isinstance(self._contact, Undecided) else self._site.supported(self._contact.evidence)
 
     def _frame(self, manifold: Manifold, work: Work) -> Frame:
         return Frame(manifold.locus, self.point, self.model.free_coordinates(self.point.space), work.budget)
@@ -170,7 +163,7 @@ class Expansion(Displayed):
             frame = self._frame(manifold, work)
             return leading_forms(frame, lambda state, *_: {None: self._function(state)[0]}, int(order), work)[None]
 
-        return self._ask("leading", form)
+        return self._on_manifold("leading", form)
 
     def polynomial(self, degree: int) -> sympy.Expr | Undecided:
         """The Taylor polynomial: all the terms up to this degree."""
@@ -181,18 +174,18 @@ class Expansion(Displayed):
         return self._expanded(degree, degree)
 
     def _expanded(self, degree: int, only: int | None) -> sympy.Expr | Undecided:
-        if not isinstance(degree, int) or not 0 <= degree <= MAX_DEGREE:
+        if not isinstance(degree, Integral) or not 0 <= degree <= MAX_DEGREE:
             raise ModelError(f"A degree is a whole number from 0 to {MAX_DEGREE:,}, not {degree!r}.")
 
         def expand(manifold: Manifold, work: Work) -> sympy.Expr:
             frame = self._frame(manifold, work)
             keys = list(frame.basis)
-            ring = JetRing(len(keys), degree, work.budget)
+            ring = JetRing(len(keys), int(degree), work.budget)
             state = frame.exact_state({key: ring.linear(0, {i: 1}) for i, key in enumerate(keys)}, ring.linear(0, {}))
-            terms = jet_terms(self._function(state)[0])
-            return in_coordinates((t for t in terms if only in (None, sum(t[0].values()))), keys, self.point)
+            terms = (term for term in jet_terms(self._function(state)[0]) if only in (None, sum(term[0].values())))
+            return in_coordinates({None: terms}, keys, self.point)[None]
 
-        return self._ask("terms", expand)
+        return self._on_manifold("terms", expand)
 
     def fragments(self, brief: bool) -> Iterator[Fragment]:
         order, leading = self.order, self.leading

@@ -45,6 +45,6 @@ def find_witness(
             if steps and ring.seconds() < TIDYING_SECONDS:
                 steps -= 1
                 fewer = {key: weight for key, weight in weights.items() if key not in keys[start : start + chunk]}
-                weights = fewer if is_witness(fewer) else weights
+                weights = fewer if fewer and is_witness(fewer) else weights
     vector = combination(weights, frame.basis)
     return as_direction(vector, point, min(weights))

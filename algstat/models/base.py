@@ -2,7 +2,7 @@
 
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from textwrap import shorten
 from typing import TYPE_CHECKING, Any
@@ -12,14 +12,15 @@ import sympy
 from ..answers import Answer, Undecided
 from ..budget import DEFAULT_SECONDS
 from ..errors import ModelError
-from ..exact.numbers import Number, sign, to_exact, to_sympy
+from ..exact.numbers import Number, brief, sign, to_exact
 from ..graphs import Graph, Independence
 from ..notation.display import Displayed
 from ..notation.fragments import Equation, Fragment, Heading, Inline, Picture, Table
 from ..notation.names import listed
-from .charts import Chart, Equations, LiftedCone, Patch
+from .charts import Chart, Equations, LiftedCone, Patch, Stratum
 from .constraints import Constraints
 from .spaces import Key, Point, Space, State
+from .spaces.base import by_name, in_order
 
 if TYPE_CHECKING:
     from ..geometry.tangents import TangentSpace
@@ -86,10 +87,22 @@ class Model(Displayed, ABC):
         """A simpler model that is the same near the point."""
         return self
 
+    def closure(self) -> "Model | None":
+        """A simpler model in which this one is dense. The family then gives `stratum` too."""
+        return None
+
+    def stratum(self, state: State) -> Stratum | None:
+        """The part of the `closure` that holds a state of series, if one is found."""
+        return None
+
+    def fills_variety(self) -> bool:
+        """Whether the model is irreducible, and holds all of its Zariski closure in the space but a hypersurface."""
+        return False
+
     def violation(self, point: Point) -> str | None:
         """Which equation an exact point fails, and by how much; None if it satisfies them all."""
         failed = next((value for value in self.equations(point.state) if sign(value)), None)
-        return None if failed is None else f"an equation of the model misses zero by {to_sympy(failed).evalf(3)}"
+        return None if failed is None else f"an equation of the model misses zero by {brief(failed)}"
 
     def implies(self, statement: Independence) -> bool:
         """Whether the structure shows that an independence holds throughout the model."""
@@ -150,12 +163,11 @@ class Model(Displayed, ABC):
     def point(self, parameters: Any = None) -> Point:
         """The exact point with these parameters: a sequence, or a mapping from the names in `chart.parameters`."""
         chart = self._required_chart()
-        if isinstance(parameters, Mapping):
-            given = {str(name): value for name, value in parameters.items()}
+        if (given := by_name(parameters)) is not None:
             if given.keys() != set(chart.parameters):
                 raise ModelError(f"The parameters are {listed(chart.parameters)}, not {listed(given)}.")
             parameters = [given[name] for name in chart.parameters]
-        if not isinstance(parameters, Iterable) or len(values := list(parameters)) != len(chart.parameters):
+        if (values := in_order(parameters)) is None or len(values) != len(chart.parameters):
             raise ModelError(f"The model needs a value for each of {listed(chart.parameters)}.")
         return admissible_point(self.space, chart, [to_exact(value) for value in values])
 

@@ -4,6 +4,7 @@ import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from ..answers import Evidence
 from ..exact.numbers import Number, Rational
@@ -74,3 +75,14 @@ class LiftedCone:
     hidden: int
     equations: Callable[[Sequence[Number], Sequence[Number]], Iterable[Number]]
     slacks: Callable[[Sequence[Number]], Iterable[Number]]
+
+
+class Stratum(Protocol):
+    """The states where `zeros` vanish and `test` does not. The model holds all of them if `is_inside`, else none."""
+
+    @property
+    def is_inside(self) -> bool: ...
+
+    def zeros(self, state: State) -> Iterable[Number]: ...
+
+    def test(self, state: State) -> Iterable[Number]: ...

@@ -1,6 +1,6 @@
 """Intersections and unions of models."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property, reduce
 from itertools import product
 from math import prod
@@ -9,7 +9,7 @@ from typing import Any
 import sympy
 
 from ..answers import Answer
-from ..errors import ModelError
+from ..errors import LimitError, ModelError
 from ..exact.numbers import Number
 from ..graphs import Independence
 from .base import Model
@@ -19,6 +19,8 @@ from .embedded import in_one_space
 from .spaces import Point, State
 from .stated import StatedModel
 from .statements import IndependenceModel
+
+MAX_UNION_EQUATIONS = 20_000
 
 
 class Combination(Model):
@@ -37,9 +39,8 @@ class Combination(Model):
 
     @property
     def shown_definition(self) -> tuple[Any, ...]:
-        return tuple(piece for part in self.parts for piece in (f" {self.joiner} ", ("[", part.shown_definition, "]")))[
-            1:
-        ]
+        pieces = [piece for part in self.parts for piece in (f" {self.joiner} ", ("[", part.shown_definition, "]"))]
+        return tuple(pieces[1:])
 
     @property
     def fingerprint(self) -> str:
@@ -114,12 +115,12 @@ class Union(Combination):
         return all(part.is_implicit and not part.inequalities() for part in self.parts)
 
     def equations(self, state: State) -> Iterator[Number]:
-        return map(prod, product(*(list(part.equations(state)) for part in self.parts)))
+        return map(prod, _choices([list(part.equations(state)) for part in self.parts]))
 
     def constraints(self) -> Constraints:
         """Products of one constraint from each part."""
-        factors: Iterable[Any] = product(*(part.constraints() for part in self.parts))
-        return Constraints(Constraint.of(sympy.Mul(*polynomials)) for polynomials in factors)
+        choices = _choices([part.constraints() for part in self.parts])
+        return Constraints(Constraint.of(sympy.Mul(*polynomials)) for polynomials in choices)
 
     def violation(self, point: Point) -> str | None:
         reasons = [part.violation(point) for part in self.parts]
@@ -140,6 +141,15 @@ class Union(Combination):
         if not parts:
             raise ModelError("The point is in no part of the union.")
         return self if len(parts) == len(self.parts) else reduce(Union, (part.near(point) for part in parts))
+
+
+def _choices(equations: Sequence[Sequence[Any]]) -> Iterator[tuple[Any, ...]]:
+    if prod(map(len, equations)) > MAX_UNION_EQUATIONS:
+        raise LimitError(
+            f"The union's equations, the products of one from each part, are more than the limit of "
+            f"{MAX_UNION_EQUATIONS:,}. Ask about its `.parts`."
+        )
+    return product(*equations)
 
 
 def _is_cut_off(model: Model, point: Point) -> bool:

@@ -9,6 +9,15 @@ from ..graphs import Graph
 Matrix = dict[str, Vector]
 
 
+class AncestralCovariance(dict[str, Vector]):
+    """The covariance of an ancestral graph's system. It keeps the weights, which are its regressions on parents."""
+
+    def __init__(self, covariance: Matrix, graph: Graph, weights: Matrix) -> None:
+        super().__init__(covariance)
+        self.graph = graph
+        self.weights = weights
+
+
 def structural_covariance(
     graph: Graph,
     weights: Mapping[str, Vector],
@@ -56,6 +65,14 @@ def regressions(covariance: Matrix, targets: Iterable[str], given: Sequence[str]
         return {target: {} for target in targets}
     elimination = Elimination(covariance, given)
     return {target: elimination.solve(restricted(covariance[target], given)) for target in targets}
+
+
+def regression(covariance: Matrix, target: str, given: Sequence[str]) -> Vector:
+    if not given:
+        return {}
+    if isinstance(covariance, AncestralCovariance) and covariance.graph.parents(target) == frozenset(given):
+        return covariance.weights[target]
+    return regressions(covariance, [target], given)[target]
 
 
 def conditional_covariance(

@@ -2,18 +2,20 @@
 
 import random
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import sympy
 
-from ..errors import ModelError, PointError
+from ..errors import ModelError, ParseError, PointError
 from ..exact.linear import Elimination, combination
 from ..exact.numbers import Number, Rational, to_exact, to_sympy
 from ..graphs import Edge, Graph
 from .charts import Chart, random_rational
-from .covariance import Matrix, conditional_covariance, structural_covariance
+from .covariance import AncestralCovariance, Matrix, conditional_covariance, structural_covariance
 from .spaces import Point, Space, State
+from .spaces.base import by_name, in_order
 from .spaces.correlations import is_positive_definite
 
 
@@ -53,8 +55,10 @@ class EdgeChart(Chart):
         return [random_rational(rng, -bound, bound) for bound in bounds]
 
     def __call__(self, values: Sequence[Number]) -> State:
-        weights, errors = self.system(values)
-        variances = {v: self.diagonal[v] for v in self.graph.nodes if v not in self.lined}
+        return self._covariance(*self.system(values))
+
+    def _covariance(self, weights: Matrix, errors: Matrix) -> Matrix:
+        variances = {v: self.diagonal[v] for v in self.graph.nodes if not self.graph.neighbours(v)}
         return structural_covariance(
             self.graph, weights, errors, variances=variances if self.standardised else None, order=self.order
         )
@@ -76,26 +80,49 @@ class EdgeChart(Chart):
         return weights, errors
 
 
+class AncestralChart(EdgeChart):
+    def __init__(self, graph: Graph, diagonal: Mapping[str, Number] | None) -> None:
+        super().__init__(graph, None, diagonal, standardised=True)
+
+    def _covariance(self, weights: Matrix, errors: Matrix) -> Matrix:
+        return AncestralCovariance(super()._covariance(weights, errors), self.graph, weights)
+
+
+def _named_values(graph: Graph, parameters: Mapping[str, Any]) -> tuple[dict[Edge, Any], dict[str, Any]]:
+    """The weights of the edges that are named, and the variances of the nodes."""
+    weights: dict[Edge, Any] = {}
+    variances: dict[str, Any] = {}
+    loops = {str(Edge(node, "<->", node)): node for node in graph.nodes}
+    edges = {str(edge): edge for edge in graph.edges}
+    for name, value in parameters.items():
+        if (spaced := " <-> ".join(part.strip() for part in name.split("<->"))) in loops:
+            variances[loops[spaced]] = value
+        elif (edge := edges.get(name) or _edge_meant(graph, name)) in weights:
+            raise ModelError(f"The edge {edge} is given two weights.")
+        else:
+            weights[edge] = value
+    return weights, variances
+
+
+def _edge_meant(graph: Graph, text: str) -> Edge:
+    """The edge that some text spells in another way, such as "Z<-X"."""
+    with suppress(ParseError):
+        written = Graph(text)
+        if set(written.nodes) <= set(graph.nodes):
+            for edge in graph.subgraph(written.nodes).edges:
+                if Graph.from_edges([edge]) == written:
+                    return edge
+    raise ModelError(f"The graph has no edge {text}. Its parameters are its edges, such as 'X -> Z', and 'X <-> X'.")
+
+
 def _edge_values(graph: Graph, parameters: Any) -> tuple[list[Number], dict[str, Number]]:
     """A value for each edge, and the diagonal."""
     diagonal: dict[str, Number] = dict.fromkeys(graph.nodes, 1)
-    if parameters is None or isinstance(parameters, Mapping):
-        given: dict[Edge, Number] = dict.fromkeys(graph.edges, 0)
-        loops = {str(Edge(node, "<->", node)): node for node in graph.nodes}
-        known = {Graph.from_edges([edge]): edge for edge in graph.edges}
-        named: set[Edge] = set()
-        for name, value in (parameters or {}).items():
-            if (spaced := " <-> ".join(part.strip() for part in str(name).split("<->"))) in loops:
-                diagonal[loops[spaced]] = value
-            elif (edge := known.get(Graph(str(name)))) is not None:
-                if edge in named:
-                    raise ModelError(f"The edge {edge} is given two weights.")
-                named.add(edge)
-                given[edge] = value
-            else:
-                raise ModelError(f"The graph has no edge {name}. Its parameters are its edges, and 'X <-> X'.")
-        parameters = given.values()
-    values = list(parameters) if hasattr(parameters, "__iter__") else []
+    if (named := by_name({} if parameters is None else parameters)) is None:
+        values = in_order(parameters) or []
+    else:
+        weights, variances = _named_values(graph, named)
+        values, diagonal = [weights.get(edge, 0) for edge in graph.edges], diagonal | variances
     if len(values) != len(graph.edges):
         raise ModelError(f"Give a mapping from edges such as 'X -> Z', or one weight for each of: {graph}.")
     exact = [to_exact(value) for value in (*values, *diagonal.values())]

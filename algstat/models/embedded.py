@@ -79,6 +79,10 @@ class Embedded(Model):
         return self.inner.definition
 
     @property
+    def fingerprint(self) -> str:
+        return f"{self.space} {self.inner.fingerprint}"
+
+    @property
     def shown_definition(self) -> Any:
         return self.inner.shown_definition
 

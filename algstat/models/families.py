@@ -1,14 +1,12 @@
 """Which model a graph means."""
 
-from collections.abc import Iterable, Mapping
-from numbers import Integral
+from collections.abc import Iterable
 from typing import Any
 
-from ..errors import LimitError, ModelError
+from ..errors import ModelError
 from ..graphs import Graph, Independence, Independences, as_graph
 from ..graphs.ancestral import arrowhead_at_line
 from ..graphs.names import written_list
-from ..notation.names import is_integer
 from .base import Model
 from .chain import NAMES
 from .discrete_chain import DiscreteChainModel
@@ -18,12 +16,12 @@ from .gaussian_graph import GaussianAncestralModel, GaussianEdgeModel
 from .latent_class import LatentClassModel
 from .nested import NestedModel
 from .sem import gaussian_nested_model, structural_model
-from .spaces import CorrelationSpace, TableSpace
+from .spaces import CorrelationSpace
+from .spaces.base import by_name
 from .stated import StatedModel
+from .variables import level_count, table_space, variable_order
 
 MARKOV = (*NAMES, "ordinary", "nested")
-MAX_VARIABLES = 2_000
-MAX_LEVELS = 10_000
 
 
 def gaussian(structure: Any, *, variables: Iterable[Any] | None = None, markov: str | None = None) -> Model:
@@ -69,9 +67,9 @@ def discrete(
         return _described(StatedModel(table_space(names, levels, ordered), structure), structure)
     graph = structure.with_nodes(names)
     hidden = {}
-    if isinstance(levels, Mapping):
-        hidden = {str(name): count for name, count in levels.items() if str(name) in graph.latent | graph.selection}
-        levels = {name: count for name, count in levels.items() if str(name) not in hidden}
+    if (named := by_name(levels)) is not None:
+        hidden = {name: count for name, count in named.items() if name in graph.latent | graph.selection}
+        levels = {name: count for name, count in named.items() if name not in hidden}
     space = table_space(names, levels, ordered, graph)
     if markov in NAMES and markov != "mvr":
         return _described(DiscreteChainModel(space, _chain_graph(graph, markov), markov), structure)
@@ -82,7 +80,7 @@ def discrete(
             raise ModelError(
                 f"levels names some latent nodes but not {written_list(missing)}. Name all of them or none."
             )
-        counts = space.levels | {name: _level_count(name, count) for name, count in hidden.items()}
+        counts = space.levels | {name: level_count(name, count) for name, count in hidden.items()}
         return _described(LatentClassModel(space, graph, counts), structure)
     return _described(
         NestedModel(space, graph.latent_projection()), structure, "its latent projection" * bool(graph.latent)
@@ -99,7 +97,7 @@ def _described(model: Model, structure: Any, note: str = "") -> Model:
 def _read(structure: Any, variables: Any, markov: str | None) -> tuple[Graph | Independences, tuple[str, ...], bool]:
     if markov is not None and markov not in MARKOV:
         raise ModelError(f"markov must be one of {', '.join(MARKOV)}, not {markov!r}.")
-    if isinstance(structure, Independence) or (isinstance(structure, str) and " _||_ " in structure):
+    if isinstance(structure, Independence) or (isinstance(structure, str) and "_||_" in structure):
         structure = Independences([structure])
     if isinstance(structure, Independences):
         if markov is not None:
@@ -113,54 +111,6 @@ def _read(structure: Any, variables: Any, markov: str | None) -> tuple[Graph | I
             f"variables lists the observed variables, but {written_list(hidden)} is latent or selected on."
         )
     return graph, names, ordered
-
-
-def variable_order(observed: Iterable[str], variables: Any) -> tuple[tuple[str, ...], bool]:
-    """The variables in order, and whether that order is beyond doubt."""
-    names = tuple(observed)
-    if variables is None:
-        ordered = all(map(is_integer, names))
-        names = tuple(sorted(names, key=int)) if ordered else names
-    else:
-        if isinstance(variables, str | set | frozenset) or not isinstance(variables, Iterable):
-            raise ModelError(f"variables is a list of names, in order, not {variables!r}.")
-        given, ordered = tuple(map(str, variables)), True
-        if len(set(given)) < len(given):
-            raise ModelError(f"variables repeats {written_list(name for name in given if given.count(name) > 1)}.")
-        if missing := set(names).difference(given):
-            raise ModelError(f"variables must list every observed variable, but lacks {written_list(missing)}.")
-        names = Graph.from_edges((), nodes=given).nodes
-    if not names:
-        raise ModelError("A model needs at least one observed variable.")
-    if len(names) > MAX_VARIABLES:
-        raise LimitError(f"A model may have {MAX_VARIABLES:,} variables, not {len(names):,}. Take a subgraph.")
-    return names, ordered or len(names) == 1
-
-
-def _level_count(name: str, count: Any) -> int:
-    if isinstance(count, bool) or not isinstance(count, Integral) or not 2 <= int(count) <= MAX_LEVELS:
-        raise ModelError(f"{name} needs a whole number of levels, from 2 to {MAX_LEVELS:,}, not {count!r}.")
-    return int(count)
-
-
-def table_space(names: tuple[str, ...], levels: Any, ordered: bool, graph: Graph | None = None) -> TableSpace:
-    counts: dict[str, Any] = {name: (graph.levels if graph else {}).get(name, 2) for name in names}
-    if isinstance(levels, Mapping):
-        if unknown := set(map(str, levels)).difference(names):
-            raise ModelError(f"levels names variables that the model lacks: {written_list(unknown)}.")
-        counts |= {str(name): count for name, count in levels.items()}
-    elif isinstance(levels, Iterable):
-        levels = list(levels)
-        if len(levels) != len(names):
-            raise ModelError(f"levels has {len(levels)} entries for the variables {written_list(names)}.")
-        if not ordered and len(set(map(str, levels))) > 1:
-            raise ModelError("The order of a list of levels is in doubt. Give variables=[...], or a mapping.")
-        counts = dict(zip(names, levels, strict=True))
-    elif levels is not None:
-        counts = dict.fromkeys(names, levels)
-    counts = {name: _level_count(name, count) for name, count in counts.items()}
-    labels = {name: own for name, own in (graph.level_names if graph else {}).items() if counts.get(name) == len(own)}
-    return TableSpace(counts, ordered=ordered, level_names=labels)
 
 
 def _chain_graph(graph: Graph, markov: str) -> Graph:

@@ -8,7 +8,7 @@ import sympy
 from ..errors import ModelError
 from ..graphs import Independence
 from .base import Model
-from .independence import minor
+from .independence import cell_ring, minor
 from .spaces import TableSpace
 
 
@@ -19,16 +19,17 @@ def probability(model: Model, event: Mapping[Any, int], given: Mapping[Any, int]
     >>> probability(discrete("X -> Y"), {"Y": 1}, given={"X": 0})
     prob(X=0, Y=1)/(prob(X=0, Y=0) + prob(X=0, Y=1))
     """
-    space = model.space
-    if not isinstance(space, TableSpace):
+    if not isinstance(model, Model) or not isinstance(space := model.space, TableSpace):
         raise ModelError("probability needs a discrete model.")
+    if not all(isinstance(condition, Mapping) for condition in (event, given or {})):
+        raise ModelError('An event maps variables to level indices, as in {"Y": 1}.')
+    cells = cell_ring(space).symbols
 
     def total(*conditions: Mapping[Any, int]) -> sympy.Expr:
         pairs = {(str(name), level) for condition in conditions for name, level in condition.items()}
         for name, level in pairs:
             if level not in range(space.levels.get(name, 0)):
                 raise ModelError(f"{name} = {level!r} is not a variable and a level index of {space}.")
-        cells = space.polynomial_coordinates
         return sympy.Add(*(cell for cell in cells if pairs.issubset(zip(cell.names, cell.levels, strict=True))))
 
     return total(event, given) / total(given) if given else total(event)

@@ -13,8 +13,8 @@ from ..graphs.separation import blanket
 from .ancestral import AncestralModel
 from .base import Model
 from .charts import Equations, Patch
-from .covariance import Matrix, regressions
-from .edge_chart import EdgeChart, edge_point
+from .covariance import Matrix, regression
+from .edge_chart import AncestralChart, EdgeChart, edge_point
 from .spaces import CorrelationSpace, Key, Point, State
 from .statements import IndependenceModel
 
@@ -32,7 +32,7 @@ class GaussianEdgeModel(IndependenceModel):
         raise NotImplementedError
 
     def _chart(self, diagonal: dict[str, Number] | None) -> EdgeChart:
-        return EdgeChart(self.graph, self.markov, diagonal, standardised=self.markov is None)
+        return EdgeChart(self.graph, self.markov, diagonal) if self.markov else AncestralChart(self.graph, diagonal)
 
     @cached_property
     def chart(self) -> EdgeChart:
@@ -112,7 +112,7 @@ class GaussianAncestralModel(GaussianEdgeModel, AncestralModel):
 
     def _system(self, covariance: State, rows: Iterable[str]) -> tuple[Matrix, Matrix]:
         """The weights, and some rows of the residuals' covariance, which is inverted on the undirected part."""
-        weights = {node: regressions(covariance, [node], parents)[node] for node, parents in self._parents.items()}
+        weights = {node: regression(covariance, node, parents) for node, parents in self._parents.items()}
         negated = {node: {parent: -weight for parent, weight in row.items()} for node, row in weights.items()}
         onto_children = transposed(negated.items())
         errors = {}
@@ -138,9 +138,8 @@ class GaussianAncestralModel(GaussianEdgeModel, AncestralModel):
         return None
 
     def violation(self, point: Point) -> str | None:
-        if self.space.is_origin(point.state) or not any(self.equations(point.state)):
-            return None
-        return super().violation(point)
+        is_inside = self.space.is_origin(point.state) or not any(self.equations(point.state))
+        return None if is_inside else super().violation(point)
 
     def _identify(self, covariance: State) -> tuple[list[Number], dict[str, Number]]:
         weights, errors = self._system(covariance, {v: None for _, arrow, v in self.graph.edges if arrow == "<->"})

@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 
 from ..errors import LimitError
-from ..exact.numbers import Number
+from ..exact.numbers import Number, brief, to_sympy
 from ..exact.polynomials import MAX_TERMS, PolynomialRing, expanded_determinant
 from ..graphs import Independence
 from ..graphs.names import written_list
@@ -93,8 +93,8 @@ def minor(rows: Sequence[str], columns: Sequence[str]) -> sympy.Expr:
     """An expanded minor of the correlation matrix."""
     if len(rows) > MAX_MINOR:
         raise LimitError(
-            f"The determinant on {written_list(rows)} is too large to expand: its size is {len(rows)}, and the limit is "
-            f"{MAX_MINOR}. A constraint's `.compact` form is the determinant; comparisons need neither."
+            f"The determinant on {written_list(rows)} is too large to expand: its size is {len(rows)}, and the limit "
+            f"is {MAX_MINOR}. A constraint's `.compact` form is the determinant; comparisons need neither."
         )
     return expanded_determinant(_submatrix(rows, columns))
 
@@ -123,15 +123,13 @@ def _quadrics(space: TableSpace, statement: Independence, terms: int) -> list[sy
 
 
 def strength(state: State, statement: Independence) -> str:
-    """How far a statement is from holding, in words."""
+    """How far a statement is from holding at an exact point, in words."""
+    left, right = statement.left, statement.right
     if isinstance(state, Distribution):
-        floats, left, right = state.mapped(float), statement.left, statement.right
-        joint = floats.margin(statement.variables)
+        joint = state.margin(statement.variables)
         gap = joint.combined(joint.summed(left) * joint.summed(right).conditional(left), np.subtract)
-        exact = max(abs(value) for value in residuals(state, statement))
-        return f"the cells of that margin are off by up to {float(np.abs(gap.array).max()) or float(exact):.3g}"
-    names = statement.left + statement.right
-    rest = conditional_covariance(state, names, names, statement.given)
-    u, v = next((u, v) for u in statement.left for v in statement.right if v in rest[u])
-    square = float(rest[u][v] ** 2 / (rest[u][u] * rest[v][v]))
-    return f"the {'partial ' * bool(statement.given)}correlation of {u} and {v} has size {math.sqrt(square):.3g}"
+        return f"the cells of that margin are off by up to {brief(np.abs(gap.array).max())}"
+    rest = conditional_covariance(state, left + right, left + right, statement.given)
+    u, v = next((u, v) for u in left for v in right if v in rest[u])
+    size = to_sympy(rest[u][v] ** 2 / (rest[u][u] * rest[v][v])).evalf() ** 0.5
+    return f"the {'partial ' * bool(statement.given)}correlation of {u} and {v} has size {brief(size)}"

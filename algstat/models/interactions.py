@@ -4,13 +4,16 @@ The transform of a table has the table's shape. Along each axis, position j < k 
 and the last position for its absence from the interaction. It costs one pass over the table for each variable.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable
 from functools import reduce
+from numbers import Integral
 
 import numpy as np
 
-from ..errors import ModelError
-from .factors import require_cells
+from ..errors import LimitError, ModelError
+
+MAX_DESIGN_CELLS = 2**12
 
 
 def to_effects(logarithms: np.ndarray, axes: int | None = None) -> np.ndarray:
@@ -39,7 +42,7 @@ def to_odds(table: np.ndarray) -> np.ndarray:
     return table
 
 
-def design_matrix(levels: Sequence[int]) -> np.ndarray:
+def design_matrix(levels: Iterable[int]) -> np.ndarray:
     """The matrix M with log p = M λ. The first variable changes fastest along both its rows and its columns.
 
     Along a variable, the rows are its levels; the columns are its absence and then its levels but the last. For binary
@@ -51,8 +54,12 @@ def design_matrix(levels: Sequence[int]) -> np.ndarray:
            [ 1,  1, -1, -1],
            [ 1, -1, -1,  1]])
     """
-    if not levels or not all(isinstance(count, int | np.integer) and count >= 2 for count in levels):
-        raise ModelError(f"levels must list a number of levels, at least 2, for each variable, not {levels!r}.")
-    require_cells(int(np.prod(levels, dtype=object)) ** 2 // 16)
-    blocks = [np.column_stack([[1] * k, np.vstack([np.eye(k - 1, dtype=int), [-1] * (k - 1)])]) for k in levels]
+    counts = list(levels) if isinstance(levels, Iterable) else []
+    if not counts or not all(isinstance(count, Integral) and int(count) >= 2 for count in counts):
+        raise ModelError(f"levels must list a number of levels, at least 2, for each variable, not {levels!r:.80}.")
+    if (cells := math.prod(map(int, counts))) > MAX_DESIGN_CELLS:
+        raise LimitError(
+            f"A design matrix may have {MAX_DESIGN_CELLS:,} rows, not {cells:,}. point.loglinear() needs no matrix."
+        )
+    blocks = [np.column_stack([[1] * k, np.vstack([np.eye(k - 1, dtype=int), [-1] * (k - 1)])]) for k in counts]
     return reduce(np.kron, reversed(blocks))

@@ -1,7 +1,7 @@
 """The chart of a discrete model that is a product of kernels."""
 
 import random
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +16,7 @@ from .blocks import Block, District
 from .charts import Chart, Patch, random_rational
 from .factors import Distribution, Factorisation, Kernel, as_values, require_cells
 from .spaces import Key, Point, State, TableSpace
-from .spaces.base import as_array, objects
+from .spaces.base import as_array, by_name, objects
 
 
 class KernelChart(Chart):
@@ -95,14 +95,12 @@ class KernelModel(Model):
         Names are those of `chart.parameters`, such as `"p(Z=1 | X=0)"`. A node that has only parents may be given
         its whole conditional table instead, with an axis for each parent in the order of `variables`, and then its own.
         """
-        if self.chart is None or not (parameters is None or isinstance(parameters, Mapping)):
+        given = by_name({} if parameters is None else parameters)
+        if self.chart is None or given is None:
             return super().point(parameters)
         values = {name: value for name, (value, _) in zip(self.chart.parameters, self.chart.uniform(), strict=True)}
-        for name, value in (parameters or {}).items():
-            if name in values:
-                values[name] = to_exact(value)
-            else:
-                values |= self._conditional_table(str(name), value)
+        for name, value in given.items():
+            values |= {name: to_exact(value)} if name in values else self._conditional_table(name, value)
         return admissible_point(self.space, self.chart, list(values.values()))
 
     def _conditional_table(self, node: str, table: Any) -> dict[str, Number]:

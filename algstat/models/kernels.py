@@ -6,8 +6,9 @@ it off from some parents; the last node's conditional must then be free of what 
 ordered local nested Markov property (Richardson, Evans, Robins and Shpitser, 2023).
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from ..errors import LimitError
 from ..exact.numbers import Number
@@ -35,10 +36,11 @@ class Conditional:
     def _held(self) -> list[str]:
         return [name for name in self.source[0].given if name not in self.given]
 
-    def without(self, names: Iterable[str]) -> "Conditional":
-        """The same conditional, where it is known to be free of these variables."""
-        given = tuple(name for name in self.given if name not in names)
-        return self if given == self.given else Conditional(self.node, given, (self,) if self.source else ())
+    def within(self, names: set[str]) -> "Conditional":
+        """The same conditional, where it is known to be free of all other variables."""
+        if names.issuperset(self.given):
+            return self
+        return Conditional(self.node, tuple(filter(names.__contains__, self.given)), (self,) if self.source else ())
 
     def table(self, state: Distribution, known: dict["Conditional", Factor]) -> Factor:
         if self not in known:
@@ -107,6 +109,9 @@ class IntrinsicSets:
         self.position = {node: index for index, node in enumerate(order)}
         self.kernels: dict[frozenset[str], dict[str, Conditional]] = {}
         self.constraints: list[Independence | VermaConstraint] = []
+        # For a node and a conditioning set, the sets that it is already known to be independent of.
+        self._lost: dict[tuple[str, tuple[str, ...]], list[frozenset[str]]] = {}
+        _require_few(self._surely_intrinsic())
         conditionals: dict[str, Conditional] = {}
         for index in range(len(fixed), len(order)):
             node = order[index]
@@ -116,10 +121,12 @@ class IntrinsicSets:
             # Breadth first, so that each kernel gets a shortest formula.
             for members in pending:
                 pending += self._marginals(members, node)
-                if len(self.kernels) > MAX_INTRINSIC_SETS:
-                    raise LimitError(
-                        f"The graph has more than {MAX_INTRINSIC_SETS:,} intrinsic sets: a district is too large."
-                    )
+                _require_few(len(self.kernels))
+
+    def _surely_intrinsic(self) -> int:
+        """A lower bound on the count: each choice among a node's childless spouses leaves another set with it."""
+        graph = self.graph
+        return 2 ** max((sum(not graph.children(v) for v in graph.spouses(u)) for u in graph.nodes), default=0)
 
     def sorted(self, nodes: Iterable[str]) -> tuple[str, ...]:
         return tuple(sorted(nodes, key=self.position.__getitem__))
@@ -131,46 +138,69 @@ class IntrinsicSets:
         """The members with no child among the members."""
         return self.sorted(node for node in members if self.graph.children(node).isdisjoint(members))
 
-    def _split(self, conditionals: dict[str, Conditional], last: str) -> frozenset[str]:
+    def _split(self, conditionals: Mapping[str, Conditional], last: str) -> frozenset[str]:
         """Record the district of the last node, and what that node's conditional must be free of."""
         members = self.graph.district(last, within=conditionals)
         family, conditional = self.family(members), conditionals[last]
         if lost := tuple(name for name in conditional.given if name not in family):
-            kept = conditional.without(lost).given
-            self.constraints.append(
-                VermaConstraint(conditional, lost) if conditional.source else Independence(last, lost, kept)
-            )
+            self._constrain(conditional, lost)
         if members not in self.kernels:
-            self.kernels[members] = {
-                node: conditionals[node].without(set(conditionals[node].given) - family)
-                for node in self.sorted(members)
-            }
+            self.kernels[members] = {node: conditionals[node].within(family) for node in self.sorted(members)}
         return members
+
+    def _constrain(self, conditional: Conditional, lost: tuple[str, ...]) -> None:
+        if conditional.source:
+            self.constraints.append(VermaConstraint(conditional, lost))
+            return
+        kept = conditional.within(set(conditional.given).difference(lost)).given
+        known = self._lost.setdefault((conditional.node, kept), [])
+        if not any(earlier.issuperset(lost) for earlier in known):
+            known.append(frozenset(lost))
+            self.constraints.append(Independence(conditional.node, lost, kept))
 
     def _marginals(self, members: frozenset[str], last: str) -> Iterator[frozenset[str]]:
         """The new intrinsic sets that summing out one node gives."""
         kernel = self.kernels[members]
         is_plain = not any(conditional.source for conditional in kernel.values())
+        ancestors = self.graph.ancestors(frozenset().union(*map(self.graph.parents, members)))
         for summed in self.head(members):
-            if summed == last:
-                continue
-            rest = members - {summed}
-            is_margin = is_plain and summed not in self.graph.ancestors(rest)
-            if is_margin or not self.ordinary:
+            is_margin = is_plain and summed not in ancestors
+            if summed != last and (is_margin or not self.ordinary):
                 count = len(self.kernels)
-                found = self._split(self._summed(kernel, summed, is_margin), last)
+                found = self._split(_Summed(self, kernel, summed, is_margin), last)
                 if len(self.kernels) > count:
                     yield found
 
-    def _summed(self, kernel: dict[str, Conditional], summed: str, is_margin: bool) -> dict[str, Conditional]:
-        conditionals, involved, names = {}, [], set[str]()
-        for node, conditional in kernel.items():
-            if node == summed or summed in conditional.given:
-                involved.append(conditional)
-                names.update(conditional.given, [node])
-            if node != summed and summed in conditional.given:
-                given = self.sorted(names - {summed, node})
-                conditional = Conditional(node, given) if is_margin else Conditional(node, given, (*involved,), summed)
-            if node != summed:
-                conditionals[node] = conditional
-        return conditionals
+
+def _require_few(sets: int) -> None:
+    if sets > MAX_INTRINSIC_SETS:
+        raise LimitError(
+            f"The graph has more than the limit of {MAX_INTRINSIC_SETS:,} intrinsic sets: a district is too large. "
+            "Take a margin, or a Gaussian model."
+        )
+
+
+class _Summed(Mapping[str, Conditional]):
+    """A kernel with one node summed out. Most give no new set, and then only the last conditional is read."""
+
+    def __init__(self, sets: IntrinsicSets, kernel: dict[str, Conditional], summed: str, is_margin: bool) -> None:
+        self.sets, self.kernel, self.summed, self.is_margin = sets, kernel, summed, is_margin
+        self.known: dict[str, Conditional] = {}
+
+    def __iter__(self) -> Iterator[str]:
+        return (node for node in self.kernel if node != self.summed)
+
+    def __len__(self) -> int:
+        return len(self.kernel) - 1
+
+    def __getitem__(self, node: str) -> Conditional:
+        if self.summed not in self.kernel[node].given:
+            return self.kernel[node]
+        if node not in self.known:
+            upto = islice(self.kernel.values(), list(self.kernel).index(node) + 1)
+            involved = tuple(part for part in upto if part.node == self.summed or self.summed in part.given)
+            names = {part.node for part in involved}.union(*(part.given for part in involved))
+            given = self.sets.sorted(names - {self.summed, node})
+            source = () if self.is_margin else (involved, self.summed)
+            self.known[node] = Conditional(node, given, *source)
+        return self.known[node]

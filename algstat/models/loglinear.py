@@ -33,10 +33,24 @@ def from_zeros(space: TableSpace, zeros: dict[tuple[str, ...], set[Key]]) -> "Lo
     if zeros.keys() - {space.variables}:
         return LoglinearModel(space, zeros)
     ordinary = zeros.get(space.variables, set())
-    free = [key for key in space.keys() if key not in ordinary]
-    present = {frozenset(space.variables[i] for i in key[1]) for key in free}
-    hierarchical = HierarchicalModel(space, present)
-    return hierarchical if hierarchical.known_dimension() == len(free) else OrdinaryModel(space, ordinary)
+    absent = {frozenset(space.variables[i] for i in key[1]) for key in ordinary}
+    is_whole = sum(1 for names in absent for _ in space.interaction(names)) == len(ordinary)
+    if not is_whole or any(names | {other} not in absent for names in absent for other in space.variables):
+        return OrdinaryModel(space, ordinary)
+    # Each smallest absent interaction splits the generators that hold it.
+    generators = {frozenset(space.variables)}
+    for names in absent:
+        if not any(names - {name} in absent for name in names):
+            generators = _maximal(g - {name} if names <= g else g for g in generators for name in names)
+    return HierarchicalModel(space, generators)
+
+
+def _maximal(sets: Iterable[frozenset[str]]) -> set[frozenset[str]]:
+    found: set[frozenset[str]] = set()
+    for candidate in sorted(set(sets), key=len, reverse=True):
+        if not any(candidate < larger for larger in found):
+            found.add(candidate)
+    return found
 
 
 class LoglinearModel(Model):
@@ -130,7 +144,10 @@ class OrdinaryModel(LoglinearModel):
 
     def __init__(self, space: TableSpace, zeros: Iterable[Key]) -> None:
         super().__init__(space, {space.variables: set(zeros)})
-        self.free = sorted(set(space.keys()).difference(zeros))
+
+    @cached_property
+    def free(self) -> list[Key]:
+        return sorted(set(self.space.keys()).difference(*self.zeros.values()))
 
     @cached_property
     def chart(self) -> Chart:
@@ -151,6 +168,8 @@ class OrdinaryModel(LoglinearModel):
         return Patch(evidence, self.equations, chart, [Rational(1)] * len(self.free), partial(self._project, chart))
 
     def free_coordinates(self, space: Any) -> Iterable[Key]:
+        if space.variables == self.variables:
+            return self.free
         return (space.effect(self.space.symbol(key)) for key in self.free)
 
     def tangent_coordinates(self, point: Point, space: Any) -> frozenset[Key]:
@@ -200,8 +219,7 @@ class HierarchicalModel(KernelModel, LoglinearModel):
 
     def __init__(self, space: TableSpace, generators: Iterable[frozenset[str]]) -> None:
         self.space = space
-        sets = set(generators)
-        self.generators = sorted(space.sorted(s) for s in sets if s and not any(s < other for other in sets))
+        self.generators = sorted(space.sorted(generator) for generator in _maximal(generators) if generator)
 
     @cached_property
     def zeros(self) -> dict[tuple[str, ...], list[Key]]:  # type: ignore[override]

@@ -8,9 +8,9 @@ from ..graphs.names import as_names
 from ..notation.names import listed
 from ..notation.symbols import Coordinate
 from .base import Model
-from .families import table_space, variable_order
 from .loglinear import HierarchicalModel, from_zeros
 from .spaces import Key, TableSpace
+from .variables import table_space, variable_order
 
 
 def loglinear(variables: Iterable[Any], *, zero: Any = (), generators: Any = None, levels: Any = 2) -> Model:

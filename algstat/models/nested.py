@@ -8,7 +8,7 @@ import sympy
 from ..answers import Answer, Evidence
 from ..errors import ModelError
 from ..exact.fractions import PolynomialFraction
-from ..exact.numbers import Number
+from ..exact.numbers import Number, brief
 from ..graphs import Graph, Independence
 from ..notation.fragments import Fragment, Paragraph
 from .ancestral import separates
@@ -88,7 +88,7 @@ class NestedModel(KernelModel):
             return failed
         for constraint in self.verma_constraints:
             if gap := max(map(abs, constraint.residuals(point.state, {}))):
-                return f"the constraint that {constraint} fails by {float(gap):.3g}"
+                return f"the constraint that {constraint} fails by {brief(gap)}"
         return None
 
     def implies(self, statement: Independence) -> bool:

@@ -3,21 +3,22 @@
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, reduce
-from itertools import product
 from operator import or_
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy
 
-from ..errors import LimitError, ModelError
-from ..exact.numbers import Number, Rational
-from ..exact.polynomials import PolynomialRing, Term, evaluate, terms_of, to_expression
+from ..exact.circuits import Circuit
+from ..exact.numbers import Number, Rational, abridged
+from ..exact.polynomials import PolynomialRing, Term, checked_product, evaluate, terms_of, to_expression
 from .base import Model
 from .charts import Chart, random_rational
+from .conditions import Case, cases, require_plain
 from .constraints import Constraint, Constraints
 from .spaces import EuclideanSpace, State
 
-MAX_ALTERNATIVES = 256
+# Python refuses to print an integer of over 4,300 digits.
+SHOWN_DIGITS = 1_000
 
 
 def semialgebraic(conditions: Any, coordinates: Iterable[sympy.Symbol]) -> Model:
@@ -31,95 +32,79 @@ def semialgebraic(conditions: Any, coordinates: Iterable[sympy.Symbol]) -> Model
     >>> bool(parabola.contains([2, 4])), bool(parabola.contains([-2, 4]))
     (True, False)
     """
-    if not isinstance(coordinates, Iterable | sympy.Symbol):
-        raise ModelError(f"coordinates is a list of SymPy symbols, not {coordinates!r}.")
     space = EuclideanSpace(coordinates)
-    several = isinstance(conditions, Iterable) and not isinstance(conditions, str)
-    cases = _all_of(list(conditions) if several else [conditions])
-    if not cases:
-        raise ModelError(
-            "A condition is false whatever the coordinates. For an equation write sympy.Eq(left, right) or "
-            "left - right, since Python's == gives True or False."
-        )
-    return reduce(or_, (SemialgebraicModel(space, case) for case in cases))
+    require_plain(space.variables)
+    return solution_set(conditions, space)
 
 
-def _all_of(conditions: Sequence[Any]) -> list[list[Any]]:
-    """The conditions as alternatives, each a list of relations."""
-    cases: list[list[Any]] = [[]]
-    for condition in conditions:
-        cases = [first + second for first, second in product(cases, _alternatives(condition))]
-        if len(cases) > MAX_ALTERNATIVES:
-            raise LimitError(f"The conditions split into more than {MAX_ALTERNATIVES} alternatives.")
-    return cases
+def solution_set(conditions: Any, space: EuclideanSpace) -> Model:
+    return reduce(or_, (SemialgebraicModel(space, case) for case in cases(conditions)))
 
 
-def _alternatives(condition: Any) -> list[list[Any]]:
-    if isinstance(condition, bool):
-        return _alternatives(sympy.true if condition else sympy.false)
-    if isinstance(condition, int):
-        return _alternatives(sympy.Integer(condition))
-    if isinstance(condition, sympy.Poly):
-        return _alternatives(condition.as_expr())
-    if isinstance(condition, sympy.And):
-        return _all_of(condition.args)
-    if isinstance(condition, sympy.Or):
-        return [case for part in condition.args for case in _alternatives(part)]
-    if condition is sympy.true or condition is sympy.false:
-        return [[]] if condition else []
-    if isinstance(condition, sympy.Rel):
-        return [[condition]]
-    if isinstance(condition, sympy.Expr):
-        return [[sympy.Eq(condition, 0, evaluate=False)]]
-    raise ModelError(
-        f"{condition!r:.80} is not a SymPy relation or expression. Text is never evaluated: build it from symbols."
-    )
+class _Polynomial(NamedTuple):
+    terms: list[Term]
+    circuit: Circuit
 
 
 class SemialgebraicModel(Model):
     reading = "Semialgebraic set"
 
-    def __init__(self, space: EuclideanSpace, relations: Sequence[Any]) -> None:
+    def __init__(self, space: EuclideanSpace, relations: Case) -> None:
         self.space = space
         self.relations = tuple(relations)
-        self._zeros: list[list[Term]] = []
-        self._signs: list[tuple[list[Term], bool]] = []
+        self._zeros: list[_Polynomial] = []
+        # Each with whether it must be positive, and not merely non-negative.
+        self._signs: list[tuple[_Polynomial, bool]] = []
         ring = PolynomialRing(space.variables)
         for relation in relations:
-            numerator, denominator = ring.fraction(relation.lhs - relation.rhs)
-            if not denominator.is_constant():
-                self._signs.append((terms_of(denominator**2), True))
-            if relation.rel_op == "==":
-                self._zeros += [terms_of(numerator)] * (not numerator.is_zero())
-            elif relation.rel_op == "!=":
-                self._signs.append((terms_of(numerator**2), True))
-            else:
-                signed = numerator * denominator * (1 if ">" in relation.rel_op else -1)
-                self._signs.append((terms_of(signed), "=" not in relation.rel_op))
+            self._add(relation, ring)
+
+    def _add(self, relation: sympy.Rel, ring: PolynomialRing) -> None:
+        def held(expanded: Any, written: sympy.Expr | None = None) -> _Polynomial:
+            terms = terms_of(expanded)
+            is_nested = written is not None and written.is_polynomial()
+            return _Polynomial(terms, Circuit.of(written, ring.symbols) if is_nested else Circuit((terms,)))
+
+        gap = relation.rhs - relation.lhs if "<" in relation.rel_op else relation.lhs - relation.rhs
+        numerator, denominator = ring.fraction(gap)
+        if not denominator.is_constant():
+            self._signs.append((held(checked_product(denominator, denominator)), True))
+        if relation.rel_op == "==":
+            self._zeros += [] if numerator.is_zero() else [held(numerator, gap)]
+        elif relation.rel_op == "!=":
+            self._signs.append((held(checked_product(numerator, numerator), gap**2), True))
+        else:
+            self._signs.append((held(checked_product(numerator, denominator), gap), "=" not in relation.rel_op))
 
     @cached_property
     def definition(self) -> str:
-        return "; ".join(f"{r.lhs} {r.rel_op.replace('==', '=')} {r.rhs}" for r in self.relations)
+        return "; ".join(f"{r.lhs} {r.rel_op.replace('==', '=')} {r.rhs}" for r in self.shown_definition)
 
     @property
     def shown_definition(self) -> list[Any]:
-        return list(self.relations)
+        return [r.func(*(abridged(side, SHOWN_DIGITS) for side in r.args), evaluate=False) for r in self.relations]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        # The definition rounds floats and very long numbers.
+        signs = [(polynomial.terms, strict) for polynomial, strict in self._signs]
+        return f"{self.reading} {self.variables} {[polynomial.terms for polynomial in self._zeros]} {signs}"
 
     def equations(self, state: State) -> Iterator[Number]:
         values = self.space.values(state)
-        return (evaluate(terms, values) for terms in self._zeros)
+        return (polynomial.circuit(values) for polynomial in self._zeros)
 
     def slacks(self, state: State) -> Iterator[tuple[Number, bool]]:
         values = self.space.values(state)
-        return ((evaluate(terms, values), strict) for terms, strict in self._signs)
+        return ((polynomial.circuit(values), strict) for polynomial, strict in self._signs)
 
     def constraints(self) -> Constraints:
-        return Constraints(Constraint.of(to_expression(terms, self.variables)) for terms in self._zeros)
+        return Constraints(Constraint.of(to_expression(terms, self.variables)) for terms, _ in self._zeros)
 
     def inequalities(self) -> tuple[sympy.Basic, ...]:
         return tuple(
             (sympy.Gt if strict else sympy.Ge)(to_expression(terms, self.variables), 0, evaluate=False)
-            for terms, strict in self._signs
+            for (terms, _), strict in self._signs
         )
 
     @cached_property
@@ -127,7 +112,7 @@ class SemialgebraicModel(Model):
         """Where there is no inequality and each equation gives one coordinate as a polynomial in others."""
         if self._signs:
             return None
-        pending, steps = list(self._zeros), []
+        pending, steps = [polynomial.terms for polynomial in self._zeros], []
         while pending:
             solvable = ((terms, index) for terms in pending for index in _solvable(terms, pending))
             if (step := next(solvable, None)) is None:

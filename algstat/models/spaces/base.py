@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 
 from ...errors import PointError
-from ...exact.numbers import Number, Rational, times_root, to_exact, to_float, to_sympy
+from ...exact.numbers import Number, Rational, abridged, is_float, rounded, times_root, to_exact, to_float, to_sympy
 from ...notation.display import Displayed
 from ...notation.fragments import Fragment, Heading, Paragraph, Table
 from ...notation.names import listed
@@ -21,6 +21,7 @@ State = Any
 Key = Any
 
 ROUNDING = 1e-9
+SHOWN_CHARACTERS = 14
 SHOWN_VARIABLES = 10
 REPORTED_VARIABLES = 8
 MAX_REPORTED_COORDINATES = 2_000
@@ -32,6 +33,7 @@ class Space(ABC):
     variables: tuple[Any, ...]
     # Whether the order of the variables is beyond doubt, so that an unlabelled array can be read.
     ordered: bool = True
+    how_to_order = "Build the model with variables=[...]"
     kind: str
     origin_name: str
 
@@ -150,7 +152,7 @@ class Space(ABC):
         if not self.ordered:
             raise PointError(
                 f"The order of the variables in an unlabelled {what} is in doubt: the model has "
-                f"{listed(self.variables)}. Build the model with variables=[...], or label the {what}."
+                f"{listed(self.variables)}. {self.how_to_order}, or label the {what}."
             )
 
     def require_names(self, names: Iterable[str], what: str) -> None:
@@ -187,9 +189,18 @@ def has_floats(at: Any) -> bool:
         at = at.to_numpy()
     elif isinstance(at, Mapping):
         at = list(at.values())
-    return is_unlabelled(at) and any(
-        isinstance(v, float | np.floating | sympy.Float) for v in as_array(at, "point").flat
-    )
+    return is_unlabelled(at) and any(map(is_float, as_array(at, "point").flat))
+
+
+def by_name(values: Any) -> dict[str, Any] | None:
+    """A mapping or a pandas Series, with its keys as text; None for anything else."""
+    return {str(name): value for name, value in values.items()} if hasattr(values, "items") else None
+
+
+def in_order(values: Any) -> list[Any] | None:
+    """The items of a collection that has an order; None for anything else."""
+    is_collection = isinstance(values, Iterable) and getattr(values, "ndim", 1) > 0
+    return list(values) if is_collection and not isinstance(values, str | set | frozenset) else None
 
 
 def as_array(value: Any, what: str) -> np.ndarray:
@@ -268,8 +279,12 @@ class Point(Displayed, Mapping[sympy.Symbol, Any]):
         if self.space.dimension > (most**2 if brief else MAX_REPORTED_COORDINATES):
             return
         header, rows = self.space.rows(self.state, most)
-        is_short = self.is_exact and all(len(str(value)) <= 14 for row in rows for value in row[1:])
-        shown = to_sympy if is_short else to_float
-        yield Table([(row[0], *map(shown, row[1:])) for row in rows], header)
+        is_short = self.is_exact and all(_is_short(value) for row in rows for value in row[1:])
+        yield Table([(row[0], *map(to_sympy if is_short else rounded, row[1:])) for row in rows], header)
         if self.is_exact and not is_short:
             yield Paragraph("The point is exact, and rounded here.")
+
+
+def _is_short(value: Number) -> bool:
+    number = to_sympy(value)
+    return abridged(number, SHOWN_CHARACTERS) is number and len(str(number)) <= SHOWN_CHARACTERS

@@ -179,7 +179,10 @@ class CorrelationSpace(Space):
             at = [given.get(key, 0) for key in self.keys()]
         array = as_array(at, "point")
         if array.shape == (self.dimension,):
-            return self.array(self._matrix([1] * size, list(array)))
+            square = np.eye(size, dtype=object)
+            above = np.triu_indices(size, 1)
+            square[above] = square.T[above] = objects(array)
+            return square
         if array.shape != (size, size):
             raise PointError(
                 f"A point on {listed(self.variables)} is a {size} by {size} matrix or {self.dimension} "

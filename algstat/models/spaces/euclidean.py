@@ -16,11 +16,15 @@ from .base import Key, Point, Space, State, as_array, converted, objects
 class EuclideanSpace(Space):
     kind = "coordinate space"
     origin_name = "the origin"
+    how_to_order = "Give the coordinates as a list"
 
     def __init__(self, symbols: Iterable[sympy.Symbol]) -> None:
-        self.variables = (symbols,) if isinstance(symbols, sympy.Symbol) else tuple(symbols)
+        symbols = symbols.flat() if isinstance(symbols, sympy.MatrixBase) else symbols
+        self.variables = tuple(symbols) if isinstance(symbols, Iterable) else (symbols,)
         if not self.variables or not all(isinstance(symbol, sympy.Symbol) for symbol in self.variables):
-            raise ModelError(f"Coordinates are one or more SymPy symbols, not {symbols!r:.80}.")
+            raise ModelError(f"The coordinates are a list of one or more SymPy symbols, not {symbols!r:.80}.")
+        if isinstance(symbols, set | frozenset):
+            self.variables, self.ordered = tuple(sorted(self.variables, key=str)), len(symbols) == 1
         self._position = {symbol: index for index, symbol in enumerate(self.variables)}
         if len(self._position) < len(self.variables):
             raise ModelError(f"The coordinates repeat a symbol: {listed(self.variables)}.")

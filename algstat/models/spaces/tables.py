@@ -15,7 +15,7 @@ import sympy
 
 from ...errors import PointError
 from ...exact.linear import add_multiple
-from ...exact.numbers import Number, Rational, to_exact, to_float, to_sympy
+from ...exact.numbers import Number, Rational, brief, to_exact, to_float, to_sympy
 from ...exact.truncated import log_ratio
 from ...graphs import Independence
 from ...graphs.names import as_names
@@ -149,6 +149,8 @@ class TableSpace(Space):
 
     def loglinear(self, point: Point, margin: Iterable[Any] | None) -> dict[sympy.Symbol, float]:
         names = self.variables if margin is None else as_names(margin)
+        if not names:
+            raise PointError("A margin needs at least one variable.")
         if unknown := set(names).difference(self.variables):
             raise PointError(f"The margin has variables that the table lacks: {listed(sorted(unknown))}.")
         require_cells(self.cells(names))
@@ -187,10 +189,12 @@ class TableSpace(Space):
         for cell, value in np.ndenumerate(table):
             if not value > 0:
                 place = prob(dict(zip(self.variables, cell, strict=True)))
-                raise PointError(f"A probability table must be strictly positive, but {place} is {value}.")
+                raise PointError(f"A probability table must be strictly positive, but {place} is {brief(value)}.")
         total = table.sum()
         if abs(to_float(total) - 1) > ROUNDING:
-            raise PointError(f"A probability table sums to 1, but this sums to {total}. Divide it by its sum.")
+            raise PointError(
+                f"A probability table sums to 1, but this sums to {to_float(total):.12g}. Divide it by its sum."
+            )
         return Distribution.of_table(self.variables, table / total)
 
     def checked(self, state: State) -> State:
@@ -239,6 +243,6 @@ class TableSpace(Space):
         for name in names:
             labels = list(self.level_names.get(name, ()))
             if not set(cells[name]) <= set(labels):
-                labels = sorted(set(cells[name]))
+                labels = sorted(set(cells[name]), key=lambda label: (isinstance(label, str), label))
             cells[name] = cells[name].map(labels.index).astype(int)
         return dict(zip(map(prob, cells.to_dict("records")), series, strict=True))

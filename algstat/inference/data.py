@@ -92,6 +92,11 @@ def _from_rows(frame: Any, names: Names | None, counts: Any) -> tuple[Names, np.
     names = names or tuple(label for label in map(str, frame.columns) if label != column)
     values, weights = numeric_columns(frame, names), row_weights(frame, column)
     if column is not None:
+        if counts is None and any(2 * len(np.unique(each)) > len(each) for each in values.T):
+            raise DataError(
+                f"The column {column} may hold frequencies, or a measurement. Pass counts={column!r} if each row "
+                "stands for that many observations, or counts=False if it is one."
+            )
         values, weights = values[weights > 0], weights[weights > 0]
     n = float(weights.sum())
     # Shifting by a row first makes a constant column exactly zero.

@@ -1,22 +1,25 @@
 """Data files: rows of observations, frequency tables, and covariance matrices in full or as a triangle."""
 
 import csv
-import io
 import os
 import re
+import sys
 import unicodedata
+from array import array
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..errors import ParseError
+from ..errors import LimitError, ParseError
 from ..notation.display import Displayed
 from ..notation.files import read_text
 from ..notation.fragments import Fragment, Heading, Table
 from ..notation.names import listed
+from ..progress import progress
 
 if TYPE_CHECKING:
     import pandas
@@ -24,11 +27,15 @@ if TYPE_CHECKING:
 MAX_SHOWN = 12
 # The lines that decide the separator and the header.
 SCANNED_LINES = 60
+MAX_VALUES = 10**7
+BLOCK_VALUES = 2**16
 
-_MISSING = frozenset({"", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "*", "?", "."})
+_TEXT = np.dtypes.StringDType()
+_MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "*", "?", ".")
+_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
 _NUMBER = re.compile(r"[-+−]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 _GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}")
-_SIZE = re.compile(r"(?:n\s*=\s*)?([0-9]+)", re.IGNORECASE)
+_SIZE = re.compile(r"(?:n\s*=\s*)?([0-9]{1,100})", re.IGNORECASE)
 
 Line = tuple[int, list[str]]
 
@@ -58,21 +65,29 @@ def read_data(path: str | os.PathLike[str]) -> "pandas.DataFrame | Covariance":
     are skipped, and decimal commas are read. What could be read in two ways is a `ParseError` that names the line.
     """
     text = unicodedata.normalize("NFC", read_text(path)).replace("\u00a0", " ")
+    separator = _separator(text)
     try:
-        lines = _split(text, separator := _separator(text))
-        if not lines:
+        lines = _split(text, separator)
+        head = list(islice(lines, SCANNED_LINES))
+        if not head:
             raise ParseError("it is empty")
-        return _matrix(lines) or _rectangle(lines, points_may_group=separator == ";")
+        width = max(len(fields) for _, fields in head)
+        if width * text.count("\n") > MAX_VALUES:
+            raise LimitError(f"{path} has over {MAX_VALUES:,} values. Read it with pandas, and pass the DataFrame.")
+        # A matrix has no more rows than columns, so this holds all of one.
+        head += islice(lines, 2 * width)
+        return _matrix(head) or _rectangle(head, lines, separator)
     except (ParseError, csv.Error) as error:
         raise ParseError(f"cannot read {path}: {error}.") from None
 
 
-def _split(text: str, separator: str) -> list[Line]:
+def _split(text: str, separator: str) -> Iterator[Line]:
     """The numbered lines that are not blank, as stripped fields."""
-    source = text.replace("\t", " ") if separator == " " else text
-    reader = csv.reader(io.StringIO(source), delimiter=separator, skipinitialspace=True)
-    lines = [(reader.line_num, list(map(str.strip, fields))) for fields in reader]
-    return [(at, _trimmed(fields) if separator == " " else fields) for at, fields in lines if any(fields)]
+    source = (line[0] for line in re.finditer(".*\n?", text.replace("\t", " ") if separator == " " else text))
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
+    for raw in reader:
+        if any(fields := list(map(str.strip, raw))):
+            yield reader.line_num, _trimmed(fields) if separator == " " else fields
 
 
 def _trimmed(fields: list[str]) -> list[str]:
@@ -99,26 +114,43 @@ def _is_number(field: str) -> bool:
     return _NUMBER.fullmatch(field) is not None
 
 
-def _require_one_decimal_mark(numbers: Sequence[tuple[int, str]], spelled: set[str], points_may_group: bool) -> None:
+def _require_one_decimal_mark(columns: Sequence[np.ndarray], line_numbers: Sequence[int], separator: str) -> None:
     """Refuse numbers in which a comma or a point may group thousands."""
-    commas = {field for field in spelled if "," in field}
-    points = {field for field in spelled if "." in field}
-    if commas and points:
-        doubtful, cause = min(commas, points, key=len), "the file has both decimal points and decimal commas"
-    elif commas and all(map(_GROUPED.fullmatch, commas)):
-        doubtful, cause = commas, "its comma may be a decimal mark or may group thousands"
-    elif points and points_may_group and all(map(_GROUPED.fullmatch, points)):
-        doubtful, cause = points, "between semicolons its point may be a decimal mark or may group thousands"
+    commas, points = ([np.strings.find(column, mark) >= 0 for column in columns] for mark in ",.")
+    counts = [sum(map(np.count_nonzero, marked)) for marked in (commas, points)]
+    doubtful = commas if counts[0] else points
+    spelled = (field for column, marked in zip(columns, doubtful, strict=True) for field in column[marked])
+    if all(counts):
+        doubtful = commas if counts[0] <= counts[1] else points
+        cause = "the file has both decimal points and decimal commas"
+    elif not any(counts) or not all(map(_GROUPED.fullmatch, spelled)):
+        return
+    elif counts[0]:
+        cause = "its comma may be a decimal mark or may group thousands"
+    elif separator == ";":
+        cause = "between semicolons its point may be a decimal mark or may group thousands"
     else:
         return
-    at, field = next((at, field) for at, field in numbers if field in doubtful)
+    row, column = min((int(marked.argmax()), index) for index, marked in enumerate(doubtful) if marked.any())
     raise ParseError(
-        f"line {at} has {field}, and {cause}. Save it with commas between the fields, decimal points and no grouping"
+        f"line {line_numbers[row]} has {columns[column][row]}, and {cause}. "
+        "Save it with commas between the fields, decimal points and no grouping"
     )
 
 
-def _number(field: str) -> float:
-    return float(field.replace(",", ".").replace("−", "-"))
+def _numbers(fields: np.ndarray) -> np.ndarray | None:
+    """The fields as floats, with NaN for those that are missing; None if any other is not a number."""
+    is_missing = np.any([fields == mark for mark in _MISSING], 0)
+    known = np.strings.replace(np.strings.replace(fields[~is_missing], ",", "."), "−", "-")
+    # Python would also read inf, 1_000 and the digits of other scripts.
+    if (np.strings.strip(known, "0123456789+-.eE") != "").any():
+        return None
+    values = np.full(len(fields), np.nan)
+    try:
+        values[~is_missing] = known.astype(float)
+    except ValueError:
+        return None
+    return values
 
 
 def _names(at: int, fields: Sequence[str]) -> list[str]:
@@ -129,37 +161,38 @@ def _names(at: int, fields: Sequence[str]) -> list[str]:
 
 def _matrix(lines: list[Line]) -> Covariance | None:
     """The matrix in a file whose header is followed by one row for each name, or None for any other file."""
+    import pandas
+
     for start, (at, header) in enumerate(lines[:SCANNED_LINES]):
-        names = [name for name in header if name]
-        body = lines[start + 1 :]
+        names, body = [name for name in header if name], lines[start + 1 :]
         if len(names) < 2 or len(body) != len(names):
             continue
-        rows = [fields for _, fields in body]
-        is_labelled = [fields[0] for fields in rows] == names
-        rows = [fields[1:] for fields in rows] if is_labelled else rows
-        cells = {
-            (i, j): field for i, fields in enumerate(rows) for j, field in enumerate(fields) if field not in _MISSING
-        }
-        size = len(names)
-        lower = {(i, j) for i in range(size) for j in range(i + 1)}
-        upper = {(j, i) for i, j in lower}
-        if cells.keys() == {(i, j - i) for i, j in upper}:
-            cells = {(i, i + j): field for (i, j), field in cells.items()}
+        is_labelled = [fields[0] for _, fields in body] == names
+        matrix = _square([(number, fields[is_labelled:]) for number, fields in body])
         n = _sample_size(lines[:start])
-        if cells.keys() in (lower, upper, lower | upper) and all(map(_is_number, cells.values())):
-            _require_one_decimal_mark(
-                [(body[i][0], field) for (i, _), field in cells.items()], set(cells.values()), False
-            )
-            matrix = np.zeros((size, size))
-            for (i, j), field in cells.items():
-                matrix[i, j], matrix[j, i] = _number(field), _number(cells.get((j, i), field))
-            if is_labelled or n is not None or np.array_equal(matrix, matrix.T):
-                import pandas
-
-                return Covariance(pandas.DataFrame(matrix, index=_names(at, names), columns=names), n)
-        elif is_labelled:
+        if matrix is None and is_labelled:
             raise ParseError(f"the matrix below line {at} is neither a full square nor a triangle of numbers")
+        if matrix is not None and (is_labelled or n is not None or np.array_equal(matrix, matrix.T)):
+            return Covariance(pandas.DataFrame(matrix, index=_names(at, names), columns=names), n)
     return None
+
+
+def _square(body: list[Line]) -> np.ndarray | None:
+    """The matrix of which these lines hold every entry, or either triangle."""
+    size = len(body)
+    if any(field not in _MISSING for _, fields in body for field in fields[size:]):
+        return None
+    fields = np.array([(row + [""] * size)[:size] for _, row in body], _TEXT)
+    if (numbers := _numbers(fields.ravel())) is None:
+        return None
+    matrix, lower = numbers.reshape(size, size), np.tri(size, dtype=bool)
+    if np.array_equal(~np.isnan(matrix), lower[::-1]):
+        # An upper triangle that is flush left.
+        matrix = np.array([np.roll(row, shift) for shift, row in enumerate(matrix)])
+    if not any(np.array_equal(~np.isnan(matrix), shape) for shape in (lower, lower.T, lower | lower.T)):
+        return None
+    _require_one_decimal_mark(list(fields.T), [number for number, _ in body], ",")
+    return np.where(np.isnan(matrix), matrix.T, matrix)
 
 
 def _sample_size(preamble: list[Line]) -> int | None:
@@ -196,31 +229,50 @@ def _refuse_broken_matrix(lines: list[Line]) -> None:
             )
 
 
-def _rectangle(lines: list[Line], points_may_group: bool) -> "pandas.DataFrame":
+def _rectangle(head: list[Line], rest: Iterator[Line], separator: str) -> "pandas.DataFrame":
     import pandas
 
-    _refuse_broken_matrix(lines)
-    start = _header_position(lines)
-    (at, header), body = lines[start], lines[start + 1 :]
+    _refuse_broken_matrix(head)
+    start = _header_position(head)
+    (at, header), body = head[start], head[start + 1 :]
     if not body:
         raise ParseError(f"no rows follow the header on line {at}")
     if all(_is_number(name) for name in header if name) and not _counts_up(header):
         raise ParseError(f"line {at} holds numbers where the names of the columns should be. Add a header")
-    if all(len(fields) == len(header) + 1 and fields[-1] for _, fields in body) and _has_row_names(body):
+    if _has_row_names(header, body, separator):
         header = ["", *header]
-    width = len(_trimmed(header))
-    for number, fields in body:
+    header = _trimmed(header)
+    names = _names(at, [name for name in header if name])
+    line_numbers, blocks = array("q"), []
+    rows = progress(_checked_rows(at, header, chain(body, rest), line_numbers), "reading", unit=" rows")
+    with rows:
+        unread = iter(rows)
+        # Arrays of text take a fraction of the memory of Python's strings.
+        while block := list(islice(unread, BLOCK_VALUES // len(header) + 1)):
+            blocks.append(np.array(block, _TEXT))
+    if len(header) == 1 and np.ptp(steps := np.diff(line_numbers, prepend=at)):
+        gap = line_numbers[int(steps.argmax())] - 1
+        raise ParseError(f"line {gap} is blank, which in a single column may be a missing value. Fill or remove it")
+    columns = [np.concatenate([block[:, index] for block in blocks]) for index, name in enumerate(header) if name]
+    numbers = list(map(_numbers, columns))
+    numeric = [column for column, values in zip(columns, numbers, strict=True) if values is not None]
+    _require_one_decimal_mark(numeric, line_numbers, separator)
+    return pandas.DataFrame(dict(zip(names, map(_typed, columns, numbers), strict=True)))
+
+
+def _checked_rows(at: int, header: list[str], lines: Iterable[Line], line_numbers: "array[int]") -> Iterator[list[str]]:
+    """The fields under the header. Each row's line is added to `line_numbers`."""
+    width = len(header)
+    for number, fields in lines:
         if len(fields) < width or any(fields[width:]):
             found = len(fields) if len(fields) < width else len(_trimmed(fields))
             raise ParseError(f"line {number} has {found} fields, but the header on line {at} has {width}")
-        if fields[0] == header[0] and fields[:width] == header[:width] and not _is_number(header[-1]):
+        if (row := fields[:width]) == header and not _is_number(header[-1]):
             raise ParseError(f"line {number} repeats the header")
-    if (label := body[-1][1][0]).lower().rstrip(":") in ("total", "totals", "sum", "mean", "grand total"):
-        raise ParseError(f"line {body[-1][0]} is a summary ({label}), not data. Remove it")
-    columns = zip(header[:width], zip(*(fields for _, fields in body), strict=False), strict=False)
-    named = [(name, values) for name, values in columns if name]
-    _names(at, [name for name, _ in named])
-    return pandas.DataFrame(_typed(dict(named), [number for number, _ in body], points_may_group))
+        line_numbers.append(number)
+        yield row
+    if row[0].lower().rstrip(":") in _SUMMARIES:
+        raise ParseError(f"line {number} is a summary ({row[0]}), not data. Remove it")
 
 
 def _counts_up(header: list[str]) -> bool:
@@ -228,31 +280,24 @@ def _counts_up(header: list[str]) -> bool:
     return len(names) > 2 and any(set(names) == {str(first + i) for i in range(len(names))} for first in (0, 1))
 
 
-def _has_row_names(body: list[Line]) -> bool:
-    """Whether the first fields are distinct labels or rising numbers, as R writes them with no heading above."""
+def _has_row_names(header: list[str], body: list[Line], separator: str) -> bool:
+    """Whether each row starts with a distinct label or a rising number that has no heading, as R writes them."""
     firsts = [fields[0] for _, fields in body]
-    if len(set(firsts)) < len(firsts):
+    if len(set(firsts)) < len(firsts) or not all(len(fields) == len(header) + 1 and fields[-1] for _, fields in body):
         return False
-    return not all(map(_is_number, firsts)) or firsts == sorted(firsts, key=_number)
+    if not all(map(_is_number, firsts)):
+        return True
+    if not all(first.isascii() and first.isdigit() and len(first) < 19 for first in firsts):
+        return False
+    numbers = list(map(int, firsts))
+    # Between commas they might be the whole parts of numbers with decimal commas, so they must count the rows.
+    counts_rows = len(header) > 1 and numbers[0] < 2 and numbers[-1] - numbers[0] == len(numbers) - 1
+    return numbers == sorted(numbers) and (separator != "," or counts_rows)
 
 
-def _typed(columns: dict[str, tuple[str, ...]], line_numbers: list[int], points_may_group: bool) -> dict[str, Any]:
-    """Each column as integers, floats or text, with missing values as NaN or None."""
-    spellings = {name: set(values) - _MISSING for name, values in columns.items()}
-    numeric = [name for name, spelled in spellings.items() if all(map(_NUMBER.fullmatch, spelled))]
-    spelled = set().union(*(spellings[name] for name in numeric))
-    if points_may_group or any("," in field for field in spelled):
-        numbers = [pair for name in numeric for pair in zip(line_numbers, columns[name], strict=True)]
-        _require_one_decimal_mark(numbers, spelled, points_may_group)
-    typed: dict[str, Any] = {}
-    for name, values in columns.items():
-        if name not in numeric:
-            typed[name] = [None if field in _MISSING else field for field in values]
-            continue
-        numbers_of = dict.fromkeys(_MISSING, np.nan) | {field: _number(field) for field in spellings[name]}
-        column = np.array([numbers_of[field] for field in values])
-        is_whole = bool(np.all(np.abs(column) < 2**53)) and all(
-            field.lstrip("+-−").isdigit() for field in spellings[name]
-        )
-        typed[name] = column.astype(np.int64) if is_whole else column
-    return typed
+def _typed(fields: np.ndarray, numbers: np.ndarray | None) -> Any:
+    """A column as integers, floats or text, with missing values as NaN or None."""
+    if numbers is None:
+        return [None if field in _MISSING else sys.intern(field) for field in fields.tolist()]
+    is_whole = (np.abs(numbers) < 2**53).all() and np.strings.isdigit(np.strings.lstrip(fields, "+-−")).all()
+    return numbers.astype(np.int64) if is_whole else numbers

@@ -1,11 +1,12 @@
 """Distances between distributions, and Fisher's information."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..errors import ModelError, PointError
+from ..errors import LimitError, ModelError, PointError
 from ..models import Model, Point
 from ..models.arma import ArmaModel
 from ..models.factors import Distribution, require_cells
@@ -13,10 +14,10 @@ from ..models.spaces import CorrelationSpace, TableSpace
 from ..models.spaces.base import has_floats
 from .columns import as_floats
 from .fitters.general import solve_all
-from .fitters.parts import Solution
+from .fitters.parts import Part
 from .fitters.plans import likelihood_of, plan
-from .fitters.spectral import density
-from .fitting import FINEST_DIVERGENCE, SMALL_TABLE
+from .fitters.spectral import FREQUENCIES, LARGEST_INVERSE_ROOT, density
+from .fitting import FINEST_DIVERGENCE, SMALL_TABLE, Solved
 from .likelihoods import Gaussian, Likelihood, Multinomial
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ def member(model: Model, at: Any, what: str = "point") -> Point:
         kernels = (k._replace(factors=tuple(f.mapped(np.float64) for f in k.factors)) for k in point.state.kernels)
         point = Point(model.space, Distribution(kernels))
     if isinstance(whole, Gaussian) or whole.size <= SMALL_TABLE:
-        loss = solve_all(whole, plan(model), whole.array(point.state)[None], FINEST_DIVERGENCE)[0].loss[0]
+        loss = solve_all(whole, plan(model), distribution_at(model, point, whole), FINEST_DIVERGENCE)[0].loss[0]
         if loss < ROUNDED_DIVERGENCE:
             return point
         gap = f" Its KL divergence from the model is {loss:.3g}."
@@ -52,14 +53,31 @@ def member(model: Model, at: Any, what: str = "point") -> Point:
 
 
 def distribution_at(model: Model, point: Point, likelihood: Likelihood) -> np.ndarray:
-    """A batch of one distribution: the point's margin on the likelihood's variables."""
+    """A batch of one distribution: the point's margin on the likelihood's variables, standardised."""
     if isinstance(model, ArmaModel):
         from .series import coefficients_at
 
-        return density(*coefficients_at(model, point))[None]
+        phi, theta = coefficients_at(model, point)
+        if (reach := max(np.abs(np.roots([1, *w])).max(initial=0) for w in (-phi, theta))) > LARGEST_INVERSE_ROOT:
+            raise LimitError(
+                f"The process has a root of modulus {1 / reach:.5f}, too near 1 for {FREQUENCIES} frequencies. "
+                f"The limit is {1 / LARGEST_INVERSE_ROOT:.3f}."
+            )
+        return density(phi[None], theta[None])[0]
     if isinstance(likelihood, Multinomial):
         require_cells(likelihood.size)
-    return likelihood.array(point.state)[None]
+    margin = likelihood.array(point.state)[None]
+    return margin / likelihood.scale(margin)
+
+
+def deviations_at(point: Point) -> dict[str, float]:
+    is_gaussian = isinstance(point.space, CorrelationSpace)
+    return {name: math.sqrt(point.state[name][name]) for name in point.variables} if is_gaussian else {}
+
+
+def solved_at(model: Model, point: Point, parts: Sequence[Part]) -> Solved:
+    """The parts, of this model or another, fitted to a point of the model."""
+    return [(part, part.solve(distribution_at(model, point, part.likelihood), FINEST_DIVERGENCE)) for part in parts]
 
 
 def _two(first: Any, second: Any) -> tuple[Likelihood, np.ndarray, np.ndarray]:
@@ -84,7 +102,7 @@ def _two(first: Any, second: Any) -> tuple[Likelihood, np.ndarray, np.ndarray]:
     else:
         raise PointError("Only Gaussian distributions and tables have a divergence. For series, use distinguish.")
     arrays = [whole.array(space.point(point, exact=False).state)[None] for point in (first, second)]
-    return whole, arrays[0], arrays[1]
+    return whole, arrays[0] / whole.scale(arrays[0]), arrays[1] / whole.scale(arrays[0])
 
 
 def kl_divergence(first: Any, second: Any) -> float:
@@ -122,13 +140,14 @@ def fisher_information(model: Model, at: Any = None) -> "pandas.DataFrame":
         from .series import arma_information, coefficients_at
 
         names = [*model.chart.parameters, "variance"]
-        return pandas.DataFrame(arma_information(*coefficients_at(model, point), 1.0), names, names)
-    for part in plan(model):
+        return pandas.DataFrame(arma_information(*coefficients_at(model, point)), names, names)
+    if model.chart is None:
+        raise ModelError(f"This model ({model.reading}) has no parameters for the information to be about.")
+    for part, solution in solved_at(model, point, plan(model)):
         distribution = distribution_at(model, point, part.likelihood)
-        solution: Solution = part.solve(distribution, FINEST_DIVERGENCE)
         vectors = part.likelihood.whitened(part.scores(solution), part.names, distribution)[0]
-        if model.chart is None:
-            raise ModelError(f"This model ({model.reading}) has no parameters for the information to be about.")
+        own, units = list(part.estimates(solution)), part.units(deviations_at(point))
+        vectors = vectors / np.array([units.get(name, 1.0) for name in own])[:, None]
         blocks.append(vectors @ vectors.T)
-        names += part.estimates(solution)
+        names += own
     return pandas.DataFrame(block_diag(*blocks), names, names)

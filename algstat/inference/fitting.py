@@ -1,7 +1,7 @@
 """Maximum likelihood fits of whole models."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -20,8 +20,8 @@ from .data import gaussian_sample, table_sample
 from .fitters.general import Implicit
 from .fitters.parts import Part, Solution
 from .fitters.plans import likelihood_of, plan
-from .likelihoods import Gaussian, Likelihood, Multinomial, cell_divergences
-from .matrices import TINY, orthonormal
+from .likelihoods import Likelihood, Multinomial, cell_divergences
+from .matrices import TINY, cholesky, orthonormal
 from .samples import GaussianSample, Sample, SeriesSample, TableSample
 
 if TYPE_CHECKING:
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 # Searches stop within this of the least deviance, or of what floats can resolve.
 DEVIANCE_TOLERANCE = 1e-10
 FINEST_DIVERGENCE = 1e-24
+# A smaller deviance is zero but for the search's error.
+EXACT_FIT = 1e-4
 # Below these the χ² reference is doubtful.
 ROWS_PER_VARIABLE = 10
 EXPECTED_COUNT = 5
@@ -59,7 +61,10 @@ class Fit(Displayed):
 
     @property
     def p_value(self) -> float:
-        return float(chdtrc(self.df, self.deviance)) if self.df > 0 else 1.0
+        """NaN for a model with no degrees of freedom that yet misses the data: it has no χ² reference."""
+        if self.df <= 0:
+            return 1.0 if self.deviance < EXACT_FIT else math.nan
+        return float(chdtrc(self.df, self.deviance))
 
     @property
     def aic(self) -> float:
@@ -76,22 +81,33 @@ class Fit(Displayed):
     @cached_property
     def point(self) -> Point:
         """The fitted distribution, in floats."""
-        return point_of(self.model, self.solved)
+        return point_of(self.model, self.solved, self._deviations)
+
+    @cached_property
+    def _deviations(self) -> dict[str, float]:
+        if not isinstance(self.sample, GaussianSample):
+            return {}
+        return dict(zip(self.sample.variables, np.sqrt(self.sample.covariance.diagonal()).tolist(), strict=True))
+
+    def _in_units(self, values: Iterable[tuple[str, float]]) -> dict[str, float]:
+        units = {name: unit for part, _ in self.solved for name, unit in part.units(self._deviations).items()}
+        return {name: value * units.get(name, 1.0) for name, value in values}
 
     @cached_property
     def estimates(self) -> dict[str, float]:
-        return {name: value for part, solution in self.solved for name, value in part.estimates(solution).items()}
+        return self._in_units(item for part, solution in self.solved for item in part.estimates(solution).items())
 
     @cached_property
     def standard_errors(self) -> dict[str, float]:
         """From the expected information. One is infinite if the model or the data do not identify its parameter."""
+        state = point_of(self.model, self.solved, {}).state
         variances = [
             variance
             for part, solution in self.solved
             if part.estimates(solution)
-            for variance in part.variances(solution, part.likelihood.array(self.point.state)[None]).tolist()
+            for variance in part.variances(solution, part.likelihood.array(state)[None]).tolist()
         ]
-        return {name: math.sqrt(value / self.n) for name, value in zip(self.estimates, variances, strict=True)}
+        return self._in_units(zip(self.estimates, (math.sqrt(value / self.n) for value in variances), strict=True))
 
     @cached_property
     def expected_counts(self) -> np.ndarray | None:
@@ -107,7 +123,7 @@ class Fit(Displayed):
 
     def _notes(self) -> Iterator[str]:
         if not self.converged:
-            yield "The search did not converge: the deviance is only an upper bound."
+            yield "The search did not converge, or found its best maximum only once: the deviance is an upper bound."
         if self.boundary:
             yield (
                 "The fit is on the boundary (an empty cell or stratum, a vanishing variance, or another active "
@@ -153,18 +169,23 @@ def _is_regular(part: Part, solution: Solution) -> bool:
     likelihood = part.likelihood
     vectors = likelihood.whitened(part.scores(solution), part.names, likelihood.inverted(solution.kernel))
     if not isinstance(part, Implicit):
-        # Parameters may be in the data's units. Under equations, a short vector is instead one that they hold still.
+        # A parameter may have any scale. Under equations, a short vector is instead one that they hold still.
         vectors = vectors / (np.linalg.norm(vectors, axis=2, keepdims=True) + TINY)
     return bool(orthonormal(vectors, 0)[1][0] == part.dimension)
 
 
-def point_of(model: Model, solved: Solved) -> Point:
+def point_of(model: Model, solved: Solved, deviations: Mapping[str, float]) -> Point:
+    """The product of the fitted parts, with any standard deviations restored."""
     whole = likelihood_of(model)
     if isinstance(whole, Multinomial):
         kernels = (Kernel(frozenset(part.heads), (Factor(part.names, s.kernel[0]),)) for part, s in solved)
         return Point(model.space, Distribution(kernels))
     joined = whole.joined((part.names, solution.kernel) for part, solution in solved)
-    return Point(model.space, whole.state(whole.inverted(joined)[0]))
+    distribution = whole.inverted(joined)[0]
+    if deviations:
+        scale = [deviations[name] for name in whole.names]
+        distribution = distribution * np.outer(scale, scale)
+    return Point(model.space, whole.state(distribution))
 
 
 def sample_for(model: Model, data: Any, covariance: Any, n: Any, counts: Any, covariates: Iterable[Any] = ()) -> Sample:
@@ -216,7 +237,8 @@ def fit_sample(model: Model, sample: Sample) -> Fit:
         return fit_series(model, sample)
     whole, parts = likelihood_of(model), plan(model)
     tolerance = max(DEVIANCE_TOLERANCE / (2 * sample.n), FINEST_DIVERGENCE)
-    solved = [(part, part.solve(sample.margin(part.names)[None], tolerance)) for part in parts]
+    standard = sample.standardised() if isinstance(sample, GaussianSample) else sample
+    solved = [(part, part.solve(standard.margin(part.names)[None], tolerance)) for part in parts]
     dimension = sum(part.dimension for part in parts)
     if isinstance(sample, GaussianSample):
         divergence, saturated = _gaussian_measures(whole, sample, solved)
@@ -239,10 +261,11 @@ def fit_sample(model: Model, sample: Sample) -> Fit:
 
 def _gaussian_measures(whole: Likelihood, sample: GaussianSample, solved: Solved) -> tuple[float, float]:
     """The divergence from the data to the fit, and the saturated model's log-likelihood for one observation."""
-    assert isinstance(whole, Gaussian)
-    data = sample.margin(whole.names)
-    divergence = whole.divergence(data[None], whole.joined((part.names, s.kernel) for part, s in solved))
-    return float(divergence[0]), -float(np.linalg.slogdet(data)[1] + len(data) * (1 + math.log(2 * math.pi))) / 2
+    data = sample.margin(whole.names)[None]
+    kernel = whole.joined((part.names, solution.kernel) for part, solution in solved)
+    log_determinant = 2 * np.log(cholesky(data)[0][0].diagonal()).sum()
+    saturated = -(log_determinant + len(whole.names) * (1 + math.log(2 * math.pi))) / 2
+    return float(whole.divergence(data / whole.scale(data), kernel)[0]), float(saturated)
 
 
 def _table_measures(whole: Likelihood, sample: TableSample, solved: Solved) -> tuple[float, float]:

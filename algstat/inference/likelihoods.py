@@ -14,7 +14,7 @@ import numpy as np
 
 from ..models.factors import Distribution, require_cells
 from ..models.spaces import State
-from .matrices import anywhere, cholesky, flattened, inverse
+from .matrices import anywhere, cholesky, flattened, inverse, outer_scale
 from .samples import Names
 
 # Past these sample sizes NumPy's rejection samplers lose accuracy, and normal limits have none to lose.
@@ -45,6 +45,10 @@ class Likelihood(ABC):
     @cached_property
     def _position(self) -> dict[str, int]:
         return {name: index for index, name in enumerate(self.names)}
+
+    def scale(self, distribution: np.ndarray) -> np.ndarray | float:
+        """What a distribution is divided by to be free of units. Fitters see only such standardised data."""
+        return 1.0
 
     @abstractmethod
     def on(self, names: Sequence[str]) -> "Likelihood": ...
@@ -105,6 +109,9 @@ class Gaussian(Likelihood):
         self.names = tuple(names)
         self.dimension = len(names) * (len(names) + 1) // 2
         self.size = len(names) ** 2
+
+    def scale(self, distribution: np.ndarray) -> np.ndarray:
+        return outer_scale(distribution)
 
     def on(self, names: Sequence[str]) -> "Gaussian":
         return Gaussian(names)

@@ -21,8 +21,8 @@ from .fitters.parts import Part, Saturated, Solution
 from .fitters.plans import likelihood_of, plan
 from .fitters.spectral import Spectral
 from .fitters.tables import LogLinear
-from .likelihoods import Gaussian, Likelihood
-from .matrices import orthonormal, outer_scale
+from .likelihoods import Likelihood
+from .matrices import orthonormal
 
 INCLUSION_BUDGET = 5.0
 # Past this many variables a discrete pair's supermodel comes from its factors alone.
@@ -78,6 +78,7 @@ class Pair:
         self.parts = [[*parts, Saturated(whole, given)] if given else parts for parts in local]
         self.excess = _dimension(self.own[0]) - _dimension(self.own[1])
         self.is_smooth = all(part.is_smooth for parts in self.own for part in parts)
+        self.tangent_entries = max(map(_dimension, self.own)) * self.whole.size
         self.has_union = any(isinstance(part, Alternatives) for parts in self.own for part in parts)
 
     @cached_property
@@ -170,10 +171,6 @@ class Pair:
             bases.append(basis)
             regular &= rank == dimension
         return bases, regular
-
-    def standardised(self, data: np.ndarray) -> np.ndarray:
-        """Gaussian data with unit variances, which changes no deviance and no angle."""
-        return data / outer_scale(data) if isinstance(self.whole, Gaussian) else data
 
     def sines(self, bases: Sequence[np.ndarray]) -> np.ndarray:
         """The sines of the principal angles between the normal spaces, from the largest."""

@@ -16,7 +16,8 @@ from ..progress import progress
 from .fitters.parts import BATCH_ENTRIES
 from .fitters.spectral import Spectral
 from .pairs import Contest, Pair
-from .simulation import MAX_SAMPLE_SIZE, batch_size, judged, least_simulated, wins
+from .rules import TIE
+from .simulation import MAX_SAMPLE_SIZE, batch_size, judged, least_simulated
 
 FITS_PER_ROUND = 100
 DRAWS_PER_FIT = 20
@@ -84,7 +85,8 @@ class Pilot:
                 columns.append(judged(self.pair, part, n, rules, alpha or 0, self.near))
         statistics, converged, *choices = np.concatenate(columns, 1).reshape(-1, len(rounds), FITS_PER_ROUND)
         is_doubtful = (converged == 0) & (bool(choices) | (np.abs(statistics) < 2 * n * UNCONVERGED_ERROR))
-        return np.array([choices[0] > 0 if choices else wins(statistics), is_doubtful], float)
+        wins = choices[0] > 0 if choices else (statistics > TIE) + (np.abs(statistics) <= TIE) / 2
+        return np.array([wins, is_doubtful], float)
 
     def _rounds_needed(self, outcomes: np.ndarray) -> int:
         # Differences of neighbours give the variance within strata; one more allows for what a round can miss.

@@ -90,6 +90,13 @@ def inflation(whole: Likelihood, fitted: np.ndarray | None, n: float, adjusted: 
     return 1 + (weights**2).sum(1) / weights.sum(1) / 2
 
 
+def is_sparse(pair: Pair, fitted: np.ndarray | None, n: float) -> np.ndarray:
+    """Which tables are too sparse for several angles to be estimated."""
+    if fitted is None or pair.codimensions == (1, 1):
+        return np.zeros(1, bool)
+    return (n * flattened(fitted) < 1).mean(1) > SPARSE_SHARE
+
+
 @dataclass(frozen=True)
 class Ruling:
     """For each data set: the side that is favoured (0 for a), and the p-value against the other."""
@@ -129,14 +136,13 @@ class Judge:
         """The sines, and where they can be trusted."""
         if self._geometry is None:
             pair, data, contest = self.pair, self.data, self._contest
-            largest = max(sum(part.dimension for part in parts) for parts in pair.own)
-            if data is None or largest * pair.whole.size > MAX_TANGENT_ENTRIES:
+            if data is None or pair.tangent_entries > MAX_TANGENT_ENTRIES:
                 return np.ones((len(self.statistic), 1)), np.zeros(len(self.statistic), bool)
             if isinstance(pair.whole, Multinomial) and (data == 0).any():
                 # Half an observation, spread evenly, keeps both fits off the boundary.
                 data, contest = (data + 0.5 / self.n / pair.whole.size) / (1 + 0.5 / self.n), None
             if contest is None:
-                data = pair.standardised(data)
+                data = data / pair.whole.scale(data)
                 contest = pair.contest(data, ANGLE_TOLERANCE)
             bases, regular = pair.tangents(contest, data)
             self._geometry = pair.sines(bases), regular
@@ -166,8 +172,7 @@ class Judge:
             sines, by_envelope = np.where(regular[:, None], sines, 1), ~nowhere
         elif rule == "auto" and pair.is_smooth and not any(pair.included):
             sines, by_envelope = self._angles()
-            if self._fitted is not None and pair.codimensions != (1, 1):
-                by_envelope = by_envelope & ((self.n * flattened(self._fitted) < 1).mean(1) <= SPARSE_SHARE)
+            by_envelope = by_envelope & ~is_sparse(pair, self._fitted, self.n)
         if by_envelope.any():
             # Inflation may also fall on one model alone, in the directions where the normal spaces differ.
             shrunk = np.maximum(size - (correction - 1) * (sines**2).sum(1), 0) / correction

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from ..models.factors import require_cells
+from .matrices import outer_scale
 
 Names = tuple[str, ...]
 
@@ -33,6 +34,9 @@ class GaussianSample:
     def margin(self, names: Sequence[str]) -> np.ndarray:
         index = [self._position[name] for name in names]
         return self.covariance.take(index, 0).take(index, 1)
+
+    def standardised(self) -> "GaussianSample":
+        return replace(self, covariance=self.covariance / outer_scale(self.covariance))
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,9 +74,10 @@ class TableSample:
 
 @dataclass(frozen=True, eq=False)
 class SeriesSample:
-    """A time series, less its average."""
+    """A time series, less its average, and divided by `scale`."""
 
     values: np.ndarray
+    scale: float
 
     @property
     def n(self) -> float:

@@ -11,7 +11,7 @@ from ..models.spaces import TableSpace
 from .arguments import checked_count
 from .divergences import member
 
-MAX_SAMPLED_VALUES = 5 * 10**8
+MAX_SAMPLED_VALUES = 5 * 10**7
 
 
 def sample(model: Model, n: int, at: Any = None, *, seed: int = 0) -> Any:

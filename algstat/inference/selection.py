@@ -129,6 +129,7 @@ def select(
         raise ModelError("No distribution in one of the models was found, so it may be empty.")
     is_large = isinstance(pair.whole, Multinomial) and pair.whole.size > SMALL_TABLE
     local = None if is_large else sample.margin(pair.whole.names)[None]
+    local = None if local is None else local / pair.whole.scale(local)
     adjusted = getattr(sample, "adjusted", 0)
     ruling = Judge(pair, np.array([statistic]), local, sample.n, adjusted).ruling(rule)
     p_values = (float(ruling.against_favoured[0]), float(ruling.p_values[0]))
@@ -188,7 +189,7 @@ def _notes(pair: Pair, fits: tuple[Fit, Fit], verdict: str, alpha: float) -> Ite
         yield f"{inner} lies in {outer}." + f" The data give no reason to leave {inner}." * (verdict == "cannot say")
     if verdict == "neither fits":
         yield "Both models are rejected, so the premise that one of them is true fails."
-    elif max(fit.p_value for fit in fits) < alpha:
+    elif all(fit.p_value < alpha for fit in fits):
         yield (
             f"Both models fit poorly, with p-values below {alpha:g}; "
             f"below {MISFIT_SHARE * alpha:g} the verdict would be that neither fits."

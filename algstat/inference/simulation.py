@@ -1,9 +1,10 @@
 """Simulated contests between two models, in seeded batches that give one result on any number of workers."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,11 +12,12 @@ from ..answers import Undecided
 from ..errors import ModelError
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Heading, Paragraph, Table
+from .arguments import checked_count, checked_level
 from .fitters.parts import BATCH_ENTRIES
 from .fitters.spectral import Spectral
 from .pairs import Contest, Pair
-from .rules import TIE, Judge, misfits
-from .tasks import run_tasks
+from .rules import TIE, Judge, check_rule, misfits
+from .tasks import streamed
 
 if TYPE_CHECKING:
     import pandas
@@ -44,7 +46,8 @@ class Simulation(Displayed):
     @property
     def accuracy(self) -> float:
         """The share of replicates in which a has the lower deviance. A tie counts half."""
-        return float(wins(self.statistics).mean())
+        won, not_lost = np.count_nonzero(self.statistics > TIE), np.count_nonzero(self.statistics >= -TIE)
+        return int(won + not_lost) / 2 / self.replicates
 
     @property
     def standard_error(self) -> float:
@@ -78,11 +81,6 @@ class Simulation(Displayed):
             yield Table(rows, (f"rule, at level {self.alpha:g}", "chooses a", "chooses b"))
         if self.unconverged:
             yield Paragraph(f"A fit did not converge in {self.unconverged:,} replicates.")
-
-
-def wins(statistics: np.ndarray) -> np.ndarray:
-    """One where a has the lower deviance, and a half for a tie."""
-    return np.asarray((statistics > TIE) + (np.abs(statistics) <= TIE) / 2)
 
 
 def least_simulated(pair: Pair) -> int:
@@ -125,20 +123,37 @@ def batch_size(pair: Pair) -> int:
     """It depends on the pair alone, since the batches' seeds decide the result."""
     if isinstance(pair.whole, Spectral):
         return 50
-    largest = max(sum(part.dimension for part in parts) for parts in pair.own) + 1
-    return max(min(LARGEST_BATCH, BATCH_ENTRIES // (largest * pair.whole.size)), 1)
+    return max(min(LARGEST_BATCH, BATCH_ENTRIES // (pair.tangent_entries + pair.whole.size)), 1)
 
 
-def in_batches(
-    task: Callable[[int, np.random.Generator], np.ndarray], replicates: int, batch: int, seed: int, n_jobs: int | None
-) -> np.ndarray:
-    """The columns that `task(count, rng)` gives for each batch, in order."""
-    counts = [min(batch, replicates - start) for start in range(0, replicates, batch)]
-    tasks = [(count, np.random.default_rng([seed, index])) for index, count in enumerate(counts)]
-    return np.concatenate(run_tasks(task, tasks, "simulating", n_jobs), 1)
+@dataclass(frozen=True)
+class Design:
+    """What a simulation does with its samples, checked."""
 
+    replicates: int
+    seed: int
+    rules: tuple[str, ...]
+    alpha: float
 
-def summarised(columns: np.ndarray, n: float, seed: int, rules: Sequence[str], alpha: float) -> Simulation:
-    statistics, converged, *choices = columns
-    shares = {r: (float(np.mean(c > 0)), float(np.mean(c < 0))) for r, c in zip(rules, choices, strict=True)}
-    return Simulation(n, seed, statistics, int(np.sum(converged == 0)), alpha, shares)
+    @classmethod
+    def checked(cls, pair: Pair, replicates: Any, seed: Any, rules: Any, alpha: Any) -> "Design":
+        rules = tuple(rules) if isinstance(rules, Iterable) and not isinstance(rules, str) else (rules,)
+        for rule in rules:
+            check_rule(pair, rule)
+        count = checked_count(replicates, "replicates", 1, MAX_REPLICATES)
+        return cls(count, checked_count(seed, "seed", 0), rules, checked_level(alpha))
+
+    def run(
+        self, task: Callable[[int, np.random.Generator], np.ndarray], n: float, batch: int, n_jobs: int | None
+    ) -> Simulation:
+        """`task(count, rng)` draws a batch and returns it `judged`. Of each replicate only the statistic is kept."""
+        starts = range(0, self.replicates, batch)
+        tasks = ((min(batch, self.replicates - s), np.random.default_rng([self.seed, s // batch])) for s in starts)
+        statistics, unconverged, tallies = np.empty(self.replicates), 0, np.zeros((len(self.rules), 2))
+        with closing(streamed(task, tasks, len(starts), "simulating", n_jobs)) as results:
+            for start, rows in zip(starts, results, strict=True):
+                statistics[start : start + batch] = rows[0]
+                unconverged += int((rows[1] == 0).sum())
+                tallies += (rows[2:, :, None] == (1, -1)).sum(1)
+        shares = map(tuple, (tallies / self.replicates).tolist())
+        return Simulation(n, self.seed, statistics, unconverged, self.alpha, dict(zip(self.rules, shares, strict=True)))

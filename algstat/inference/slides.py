@@ -16,13 +16,13 @@ from ..errors import ModelError
 from ..models import gaussian
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Heading, Paragraph, Table
-from .arguments import checked_between, checked_count, checked_level
+from ..notation.names import listed
+from .arguments import checked_between, checked_count
 from .data import gaussian_sample
 from .fitters.general import solve_all
 from .likelihoods import Gaussian
 from .pairs import Pair
-from .rules import check_rule
-from .simulation import LARGEST_BATCH, MAX_REPLICATES, MAX_SAMPLE_SIZE, in_batches, judged
+from .simulation import LARGEST_BATCH, MAX_SAMPLE_SIZE, Design, judged
 from .tasks import run_tasks
 
 if TYPE_CHECKING:
@@ -34,8 +34,8 @@ MAX_SHOWN = 20
 _THREE = Gaussian(("1", "2", "3"))
 _WISHART_SCALE = (-0.5) ** np.abs(np.subtract.outer(range(3), range(3)))
 
-# From a setting, the true model, a count and a generator to that many true covariance matrices.
-Truths = Callable[[Mapping[str, Any], int, int, np.random.Generator], np.ndarray]
+# From a setting, the true model and, if they are random, a count and a generator to true covariance matrices.
+Truths = Callable[..., np.ndarray]
 
 
 def likelihood_ratio(covariance: Any, n: float) -> float:
@@ -111,28 +111,21 @@ def _wishart(setting: Mapping[str, Any], under: int, count: int, rng: np.random.
 
 
 def _batch(
-    truths: Truths,
-    setting: Mapping[str, Any],
-    under: int,
-    rules: Sequence[str],
-    alpha: float,
-    count: int,
-    rng: np.random.Generator,
+    truths: Truths, setting: Mapping[str, Any], under: int, design: Design, count: int, rng: np.random.Generator
 ) -> np.ndarray:
     # The residuals of a regression are a Wishart sample with one observation less for each covariate.
     adjusted = checked_count(setting.get("covariates", 0), "covariates", 0)
     n = checked_count(setting["n"], "n", adjusted + 5, MAX_SAMPLE_SIZE)
     data = _THREE.drawn(truths(setting, under, count, rng), n - adjusted, count, rng)
-    return judged(_pair(), _THREE.margin(data, _pair().whole.names), n, rules, alpha, adjusted=adjusted)
+    return judged(_pair(), _THREE.margin(data, _pair().whole.names), n, design.rules, design.alpha, adjusted=adjusted)
 
 
-def _rows(
-    truths: Truths, setting: Mapping[str, Any], under: int, rules: Sequence[str], alpha: float, count: int, seed: int
-) -> list[dict[str, Any]]:
-    choices = in_batches(partial(_batch, truths, setting, under, rules, alpha), count, LARGEST_BATCH, seed, 1)[2:]
+def _rows(truths: Truths, setting: Mapping[str, Any], under: int, design: Design) -> list[dict[str, Any]]:
+    simulation = design.run(partial(_batch, truths, setting, under, design), setting["n"], LARGEST_BATCH, 1)
+    alpha = design.alpha
     bounds = {}
     if truths is not _wishart:
-        truth = truths(setting, under, 1, np.random.default_rng(seed))
+        truth = truths(setting, under)
         squared = _THREE.squared_hellinger(truth, _projected(truth, 1 - under))[0]
         affinity = math.exp(setting["n"] * math.log1p(-squared))
         # Power exceeds size by at most the total variation, and Markov's inequality bounds the miss of the best test.
@@ -140,10 +133,9 @@ def _rows(
             "best power low": max(alpha, 1 - affinity**2 / (4 * alpha)),
             "best power high": min(alpha + math.sqrt(max(1 - affinity**2, 0)), 1.0),
         }
-    shares = ((float(np.mean(row == 2 * under - 1)), float(np.mean(row == 1 - 2 * under))) for row in choices)
     return [
-        {**setting, "under": under, "rule": rule, "size": size, "power": power, **bounds}
-        for rule, (size, power) in zip(rules, shares, strict=True)
+        {**setting, "under": under, "rule": rule, "size": shares[1 - under], "power": shares[under], **bounds}
+        for rule, shares in simulation.choices.items()
     ]
 
 
@@ -157,14 +149,14 @@ def _study(
     replicates: int = 2000,
     seed: int = 0,
     n_jobs: int | None = None,
+    **unknown: Any,
 ) -> Study:
     """Every combination of the settings, each of which is a number or several. The first is the main one."""
-    rules, alpha = [rules] if isinstance(rules, str) else list(rules), checked_level(alpha)
-    for rule in rules:
-        check_rule(_pair(), rule)
-    count, seed = checked_count(replicates, "replicates", 1, MAX_REPLICATES), checked_count(seed, "seed", 0)
+    if unknown:
+        raise ModelError(f"A study's options are rules, alpha, replicates, seed and n_jobs, not {listed(unknown)}.")
+    design = Design.checked(_pair(), replicates, seed, rules, alpha)
     grids = {name: list(values) if isinstance(values, Iterable) else [values] for name, values in settings.items()}
-    for name, values in (grids | {"rules": rules}).items():
+    for name, values in (grids | {"rules": design.rules}).items():
         if not values:
             raise ModelError(f"{name} needs one value or several.")
     for name, value in ((name, value) for name, values in grids.items() for value in values):
@@ -172,9 +164,10 @@ def _study(
     for n in grids["n"]:
         checked_count(n, "n", 5, MAX_SAMPLE_SIZE)
     points = (dict(zip(grids, values, strict=True)) for values in product(*grids.values()))
-    tasks = [(truths, point, under, rules, alpha, count, seed) for point in points for under in (0, 1)]
+    tasks = [(truths, point, under, design) for point in points for under in (0, 1)]
     rows = [row for found in run_tasks(_rows, tasks, title, n_jobs) for row in found]
-    return Study(title, next((name for name in grids if len(grids[name]) > 1), "n"), count, alpha, rows)
+    main = next((name for name in grids if len(grids[name]) > 1), "n")
+    return Study(title, main, design.replicates, design.alpha, rows)
 
 
 def weak_strong_study(

@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from algstat import AlgstatError, DataError, Graph, ParseError, discrete, gaussian, read_data
+from algstat import AlgstatError, DataError, Graph, LimitError, ParseError, discrete, gaussian, read_data
+from algstat.inference import data_files
 
 ROWS = "x,y,z\n1.5,2,0.25\n-0.5,1,1.75\n2.25,0,0.5\n0.75,4,-1.5\n3.5,2,2.5\n1.25,-1,0.75\n"
 COUNTS = "x,y,z,Freq\nno,a,0,12\nyes,a,0,7\nno,b,0,3\nyes,b,0,9\nno,a,1,5\nyes,a,1,0\nno,b,1,8\nyes,b,1,21\n"
@@ -65,7 +66,26 @@ def test_every_form_of_gaussian_data_gives_one_fit(saved):
         ordered.fit(frame.to_numpy()),
     ]
     assert [fit.loglik for fit in fits] == pytest.approx([expected] * len(fits))
-    assert CHAIN.fit(frame.assign(count=2)).loglik == pytest.approx(2 * expected)
+    assert CHAIN.fit(frame.assign(count=2), counts="count").loglik == pytest.approx(2 * expected)
+    assert CHAIN.fit(frame.assign(count=2), counts=False).loglik == pytest.approx(expected)
+
+
+def test_a_grid_of_measurements_with_frequencies_is_a_frequency_table():
+    table = CELLS.assign(Freq=[9, 3, 4, 1, 2, 5, 3, 8])
+    assert CHAIN.fit(table).loglik == pytest.approx(CHAIN.fit(CELLS.loc[CELLS.index.repeat(table["Freq"])]).loglik)
+
+
+def test_a_long_file_is_read_as_pandas_reads_it(saved):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=30_000), "k": rng.integers(-5, 5, 30_000), "s": "1_0"})
+    frame.loc[29_000, ["x", "s"]] = None
+    pd.testing.assert_frame_equal(read_data(saved(frame.to_csv(index=False))), frame, check_dtype=False)
+
+
+def test_a_file_with_too_many_values_is_refused(saved, monkeypatch):
+    monkeypatch.setattr(data_files, "MAX_VALUES", 10)
+    with pytest.raises(LimitError, match="pandas"):
+        read_data(saved(ROWS))
 
 
 def test_every_form_of_discrete_data_gives_one_fit(saved):
@@ -107,6 +127,9 @@ def test_a_models_named_levels_fix_their_order():
         ('x,freq\na,"1,200"\nb,300\nc,5\n', "line 2 has 1,200.*thousands"),
         ("x;freq\na;1.000\nb;300\nc;5\n", "line 2 has 1.000.*thousands"),
         (COUNTS + "Total,,,65\n", "summary"),
+        ("flow\n3.5\n\n2.5\n7\n", "line 3 is blank"),
+        ("flow\n1,5\n2,25\n3,75\n", "line 2"),
+        ("x,y\n10,5,2\n12,5,3\n17,5,1\n", "line 2 has 3 fields"),
         (ROWS + ROWS, "repeats the header"),
         (SQUARE.replace("z,0.25", "Z,0.25"), "matrix"),
         (TRIANGLE.replace("x,y,z", "x,y,z,w"), "4 names"),
@@ -132,6 +155,7 @@ def test_an_exactly_collinear_sample_is_an_error_that_names_the_variables():
         (lambda: CHAIN.fit(FRAME.assign(y=0.1)), "y is constant"),
         (lambda: CHAIN.fit(FRAME.assign(y=FRAME["y"].where(FRAME.index != 4))), "y has missing values.*row 5"),
         (lambda: CHAIN.fit(FRAME.assign(y="high")), "y must hold finite numbers"),
+        (lambda: CHAIN.fit(FRAME.assign(count=range(20))), "frequencies, or a measurement"),
         (lambda: CHAIN.fit(FRAME.head(3)), "Too few"),
         (lambda: CHAIN.fit(FRAME[["x", "y"]]), "lacks the variables z"),
         (lambda: CHAIN.fit(FRAME.to_numpy()), "order"),

@@ -143,7 +143,7 @@ def test_a_dask_cluster_gives_the_serial_result():
     ("call", "cause"),
     [
         (lambda d: d.sample_size(), "either"),
-        (lambda d: d.sample_size(accuracy=80), "probability"),
+        (lambda d: d.sample_size(accuracy=80), "from 0 to 1"),
         (lambda d: d.accuracy(-1), "at least"),
         (lambda d: d.simulate(2), "at least"),
         (lambda d: d.simulate(1e30), "limit"),

@@ -24,7 +24,7 @@ from algstat import (
     semialgebraic,
 )
 from algstat.exact.numbers import Rational
-from algstat.inference.fitters import descent, districts
+from algstat.inference.fitters import descent, districts, parts
 from algstat.inference.fitters.general import Charted, Implicit
 from algstat.inference.fitters.plans import likelihood_of, plan
 from algstat.models.charts import Chart, random_rational
@@ -233,6 +233,32 @@ def test_seemingly_unrelated_regressions_with_two_maxima_get_the_greater():
     assert rivals
 
 
+RUGGED = np.array(
+    [[1, 0.0994, 0.1693, 0.2755], [0.0994, 1, 0.8159, 0.448], [0.1693, 0.8159, 1, -0.0994], [0.2755, 0.448, -0.0994, 1]]
+)
+
+
+def test_the_greatest_maximum_is_found_where_the_data_are_nearly_singular_and_far_from_the_model():
+    """Here 4 is regressed on 2 and on the residual of 1 on 3, whose slope is searched on a grid."""
+    slopes = np.tan(np.linspace(-1.5707, 1.5707, 20_001))
+    to_errors = np.tile(np.eye(4), (len(slopes), 1, 1))
+    to_errors[:, 0, 2] = -slopes
+    moved = to_errors @ RUGGED @ to_errors.mT
+    unexplained = 1 / np.linalg.inv(moved[:, [0, 1, 3]][:, :, [0, 1, 3]])[:, 2, 2]
+    on_grid = 100 * np.log((moved[:, 0, 0] * unexplained).min() / np.linalg.det(RUGGED))
+    fit = gaussian("3 <-> 1 <-> 4 <-> 2").fit(covariance=RUGGED, n=100)
+    assert fit.converged and fit.deviance == pytest.approx(on_grid, abs=1e-2)
+
+
+def test_a_best_maximum_that_just_one_search_found_is_not_called_converged(monkeypatch):
+    model = gaussian("3 <-> 1 <-> 4 <-> 2")
+    ((_, best),) = model.fit(covariance=RUGGED, n=100).solved
+    monkeypatch.setattr(parts, "RESTART_ENTRIES", 1)
+    monkeypatch.setattr(districts.District, "_random_start", lambda *_: best.parameters)
+    fit = model.fit(covariance=RUGGED, n=100)
+    assert not fit.converged and "only once" in " ".join(fit.notes)
+
+
 def test_sweeps_alone_reach_newtons_maximum(monkeypatch):
     graph, data = "1 <-> 2 <-> 3 <-> 4 <-> 5; 2 -> 5; 1 -> 4", {"covariance": covariance(5, 7), "n": 100}
     expected = gaussian(graph).fit(**data).deviance
@@ -253,6 +279,21 @@ def test_a_table_with_an_empty_stratum_gives_a_boundary_fit_that_says_so(graph):
     fit = discrete(graph).fit(counts=counts)
     assert fit.boundary and "boundary" in repr(fit)
     assert not np.isnan([fit.deviance, fit.loglik, *fit.to_frame().to_numpy().flat, *np.asarray(fit.point).flat]).any()
+
+
+@pytest.mark.parametrize("graph", ["1 -> 3 <-> 4 <- 2", "1 -> 2 -> 3 -> 4; 3 <-> 4"])
+def test_extreme_units_leave_the_fitted_point_in_the_model_and_scale_the_estimates(graph):
+    model, units = gaussian(graph), np.array([1e70, 1, 1e-70, 1e50])
+    plain, scaled = (model.fit(covariance=covariance(4, 9) * np.outer(u, u), n=80) for u in (np.ones(4), units))
+    assert np.asarray(scaled.point) / np.outer(units, units) == pytest.approx(np.asarray(plain.point), abs=1e-7)
+    assert scaled.standard_errors["3 <-> 4"] * 1e20 == pytest.approx(plain.standard_errors["3 <-> 4"])
+    assert model.sample(5, scaled.point).shape == (5, 4)
+
+
+def test_a_model_with_no_degrees_of_freedom_that_misses_the_data_has_no_p_value():
+    model = gaussian("1 -> 2") & semialgebraic([rho(1, 2) >= 0], [rho(1, 2)])
+    assert model.fit(covariance=[[1, 0.5], [0.5, 1]], n=100).p_value == 1
+    assert np.isnan(model.fit(covariance=[[1, -0.5], [-0.5, 1]], n=100).p_value)
 
 
 @pytest.mark.parametrize("graph", ["1 -> 3 <-> 4 <- 2", "1 -- 2 -- 3 -- 4 -- 1", ONE_FACTOR])
@@ -291,6 +332,7 @@ def test_standard_errors_are_the_spread_of_the_estimates(model):
     fit = model.fit(counts=table(1) * 500) if is_table else model.fit(covariance=covariance(4, 3), n=n)
     draws, values = whole.drawn(np.asarray(fit.point), n, 400, rng), []
     for part, near in fit.solved:
+        # These draws are not standardised, so their parameters are in the data's units.
         solution = part.solve(whole.margin(draws, part.names), 1e-12, near)
         values += list(np.array([list(part.estimates(solution[np.array([i])]).values()) for i in range(400)]).T)
     assert np.std(values, 1) == pytest.approx(list(fit.standard_errors.values()), rel=0.15, abs=1e-8)

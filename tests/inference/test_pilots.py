@@ -16,13 +16,13 @@ WEAK_LEFT = [[1, 0.1, 0], [0.1, 1, 0], [0, 0, 1]]
 def test_weak_loadings_get_the_simulated_accuracy():
     contest = distinguish(FACTOR, CHAIN, FACTOR.point([0.3, 0, 0.3, 0]))
     simulated = contest.simulate(170, 600).accuracy
-    assert contest._limit_accuracy(170) < simulated - 0.07
+    assert contest._limit.accuracy(170) < simulated - 0.07
     assert contest.accuracy(170) == pytest.approx(simulated, abs=0.04)
 
 
 def test_strong_loadings_keep_the_limit_law():
     contest = distinguish(FACTOR, gaussian("1 -> 2 -> 3 -> 4; 1 -> 3; 2 -> 4"), FACTOR.point([0.7] * 4))
-    assert not contest.is_smooth and contest.accuracy(300) == contest._limit_accuracy(300)
+    assert not contest.is_smooth and contest.accuracy(300) == contest._limit.accuracy(300)
     n = contest.sample_size(power=0.8)
     assert contest.simulate(n, 1000, rule="auto").power == pytest.approx(0.8, abs=0.05)
 
@@ -70,8 +70,13 @@ def test_displays_tables_and_plots_take_undecided_figures(monkeypatch):
     figures = pytest.importorskip("matplotlib.figure", reason="matplotlib is not installed")
     monkeypatch.setattr(pilots, "MOST_DOUBTFUL", -1)
     contest = distinguish(LEFT | RIGHT, RIGHT, WEAK_LEFT)
-    assert "did not converge" in repr(contest) and contest.to_frame()["n for power"].isna().all()
+    assert "did not converge" in contest.latex() and contest.to_frame()["n for power"].isna().all()
     assert np.isnan(plot_accuracy(contest, ax=figures.Figure().subplots()).lines[0].get_ydata()).all()
+
+
+def test_a_display_simulates_nothing_and_says_so(monkeypatch):
+    monkeypatch.delattr(pilots.Pilot, "_simulated")
+    assert "limit law alone" in " ".join(repr(distinguish(FACTOR, CHAIN, FACTOR.point([0.3] * 4))).split())
 
 
 def test_smooth_pairs_are_never_simulated(monkeypatch):

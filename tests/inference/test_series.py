@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import linalg, stats
 
-from algstat import DataError, acf, arma, distinguish, select
+from algstat import DataError, LimitError, acf, arma, distinguish, fisher_information, select
 
 
 @pytest.mark.parametrize(("p", "q", "parameters"), [(2, 0, [0.5, -0.3]), (0, 2, [0.4, 0.3]), (2, 1, [0.5, 0.2, 0.4])])
@@ -51,3 +51,27 @@ def test_autoregression_and_moving_average_part_at_the_second_lag():
 def test_a_bad_series_is_refused(series, cause):
     with pytest.raises(DataError, match=cause):
         arma(1, 0, lags=2).fit(series)
+
+
+def test_standard_errors_near_a_unit_root_are_those_of_the_closed_form():
+    model = arma(1, 0, lags=2)
+    fit = model.fit(model.sample(20_000, model.point([0.999])))
+    assert fit.standard_errors["phi1"] == pytest.approx(((1 - fit.estimates["phi1"] ** 2) / fit.n) ** 0.5)
+    with pytest.raises(LimitError, match=r"root of modulus 1\.001"):
+        distinguish(model, arma(0, 1, lags=2), model.point([0.999]))
+
+
+def test_the_information_of_arma_one_one_is_that_of_box_and_jenkins():
+    model, phi, theta = arma(1, 1, lags=3), 0.6, 0.3
+    cross = 1 / (1 + phi * theta)
+    expected = [[1 / (1 - phi**2), cross, 0], [cross, 1 / (1 - theta**2), 0], [0, 0, 0.5]]
+    assert fisher_information(model, model.point([phi, theta])).to_numpy() == pytest.approx(np.array(expected))
+
+
+@pytest.mark.parametrize("unit", [1e-120, 1e9])
+def test_units_do_not_change_the_fit_of_a_series(unit):
+    model, series = arma(0, 1, lags=2), np.random.default_rng(0).normal(size=40)
+    plain, scaled = model.fit(series), model.fit(series * unit)
+    assert scaled.deviance == pytest.approx(plain.deviance, abs=1e-6)
+    assert scaled.loglik == pytest.approx(plain.loglik - 40 * np.log(unit))
+    assert scaled.standard_errors["variance"] / unit**2 == pytest.approx(plain.standard_errors["variance"])

@@ -1,8 +1,8 @@
 """A district of a Gaussian ancestral graph: regressions whose errors are correlated along bidirected edges.
 
 The loss is (log |Ω| + tr Ω⁻¹ A S A') / 2, where the rows of A = I - B give the errors. Newton's method is fast near the
-maximum. Wherever its step fails, a sweep of residual iterative conditional fitting (Drton and Richardson, 2004) takes
-its place; that never lowers the likelihood, and never leaves the model.
+maximum. Wherever its step fails, a sweep of residual iterative conditional fitting (Drton and Richardson, 2004)
+repairs or replaces it; a sweep never lowers the likelihood, and never leaves the model.
 """
 
 from collections.abc import Sequence, Set
@@ -18,6 +18,8 @@ from .parts import SearchedPart, Solution, Tick
 
 MAX_ITERATIONS = 400
 MAX_NEWTON_PARAMETERS = 1_500
+# A step may raise the loss by this much.
+ROUNDING = 1e-11
 # From this many data sets on, they first share one information matrix.
 SHARED_BATCH = 64
 SHARED_STEPS = 14
@@ -91,12 +93,18 @@ class District(SearchedPart):
         return self._with_errors(data, weights)
 
     def _random_start(self, data: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        variances = data.diagonal(0, 1, 2)
-        units = np.sqrt(variances[:, self._children] / variances[:, self._tails])
-        weights = rng.standard_normal(units.shape) * units * rng.lognormal(size=(len(data), 1))
-        parameters = self._with_errors(self.likelihood.scattered(data, rng), weights)
-        self._uncorrelate(parameters, ~cholesky(self._matrices(parameters)[1])[1])
-        return self._sweep(data, parameters)
+        """Rival maxima lie far out, at large weights or nearly singular errors, so the draws have heavy tails."""
+        count, nodes = len(data), len(self.heads)
+        deviations = np.sqrt(data.diagonal(0, 1, 2))
+        weights = rng.standard_cauchy((count, self._split)) * rng.lognormal(size=(count, 1))
+        weights *= deviations[:, self._children] / deviations[:, self._tails]
+        shape = (count, len(self._rows))
+        links = rng.standard_normal(shape) * rng.lognormal(size=shape) * (self._rows != self._columns)
+        least = np.linalg.eigvalsh(self._matrices(np.hstack([weights, links]))[1])[:, :1]
+        links /= -least * (1 + 10 ** rng.uniform(-3, 1, (count, 1)))
+        links[:, -nodes:] = 1 / 2
+        scale = deviations[:, :nodes] * rng.lognormal(size=(count, nodes))
+        return self._sweep(data, np.hstack([weights, links * scale[:, self._rows] * scale[:, self._columns]]))
 
     def _loss(self, data: np.ndarray, parameters: np.ndarray) -> tuple[np.ndarray, _Local]:
         residual, errors = self._matrices(parameters)
@@ -192,6 +200,17 @@ class District(SearchedPart):
         step = solve(hessian, gradient)[:, :, 0]
         return step, np.where(convex, (step * local.gradient).sum(1), np.inf)
 
+    def _repaired(self, data: np.ndarray, parameters: np.ndarray, trial: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The better of the sweeps from both ends of a failed step, and where that is the one from its start.
+
+        Where Ω is nearly singular the likelihood has a curved ridge. A step leaves it, and a sweep climbs back.
+        """
+        twice = np.concatenate([data, data])
+        swept = self._sweep(twice, np.concatenate([parameters, trial]))
+        from_start, from_end = np.split(self._loss(twice, swept)[0], 2)
+        is_wasted = ~(from_end < from_start)
+        return np.where(is_wasted[:, None], *np.split(swept, 2)), is_wasted
+
     def _newton(
         self, data: np.ndarray, parameters: np.ndarray, tolerance: float, tick: Tick
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -214,8 +233,9 @@ class District(SearchedPart):
                 )
             trial = parameters - length * step
             trial_loss, local = self._loss(data, trial)
-            if (failed := ~(trial_loss <= loss + 1e-11)).any():
-                trial[failed] = self._sweep(data[failed], parameters[failed])
+            if (failed := ~(trial_loss <= loss + ROUNDING)).any():
+                rows = np.flatnonzero(failed)
+                trial[rows], failed[rows] = self._repaired(data[rows], parameters[rows], trial[rows])
                 trial_loss, local = self._loss(data, trial)
             parameters, loss = trial, trial_loss
             length = np.clip(length * np.where(failed, 0.4, 2)[:, None], 1e-3, 1)
@@ -247,6 +267,8 @@ class District(SearchedPart):
             parameters[rest], converged[rest] = self._newton(data[rest], start[rest], tolerance, tick)
         residual, errors = self._matrices(parameters)
         root, valid = cholesky(errors)
+        # Past this, rounding fills in the zeros of Ω.
+        valid &= (root.diagonal(0, 1, 2) ** 2 > 1e-14 * errors.diagonal(0, 1, 2)).all(1)
         whitened = solve(root, residual)
         kernel = whitened.mT @ whitened
         # The divergence from the unrestricted regression of the district on its parents.
@@ -262,6 +284,5 @@ class District(SearchedPart):
         half = -left[:, :, :, None] * weighted[:, np.concatenate([self._children, self._columns]), None]
         return half + half.mT
 
-    def estimates(self, solution: Solution) -> dict[str, float]:
-        values = solution.parameters[0] * np.concatenate([np.ones(self._split), self._doubling])
-        return dict(zip(map(str, self.edges), values.tolist(), strict=True))
+    def _values(self, solution: Solution) -> np.ndarray:
+        return solution.parameters[0] * np.concatenate([np.ones(self._split), self._doubling])

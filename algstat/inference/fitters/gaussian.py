@@ -1,6 +1,6 @@
 """The convex factors of Gaussian graphs: regressions, and undirected components."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -50,6 +50,11 @@ class Regression(Part):
         super().__init__(whole, [node], parents, "saturated")
         self.dimension = len(self.names)
 
+    @cached_property
+    def edges(self) -> list[Edge]:  # type: ignore[override]
+        (node,) = self.heads
+        return [*(Edge(parent, "->", node) for parent in self.parents), Edge(node, "<->", node)]
+
     def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
         row = inverse(data)[:, 0]
         variance = 1 / row[:, :1]
@@ -61,11 +66,6 @@ class Regression(Part):
         row, size = solution.kernel[:, 0], len(self.names)
         half = -np.eye(size)[None, 1:, :, None] * row[:, None, None]
         return np.concatenate([half + half.mT, -(row[:, :, None] * row[:, None])[:, None]], 1)
-
-    def estimates(self, solution: Solution) -> dict[str, float]:
-        (node,) = self.heads
-        edges = [*(Edge(parent, "->", node) for parent in self.parents), Edge(node, "<->", node)]
-        return dict(zip(map(str, edges), solution.parameters[0].tolist(), strict=True))
 
 
 class Concentration(Part):
@@ -137,6 +137,10 @@ class Concentration(Part):
                 break
         return precision, converged
 
+    def units(self, deviations: Mapping[str, float]) -> dict[str, float]:
+        """Each estimate, an arrow's too, is an entry of the precision matrix."""
+        return {str(edge): 1 / (deviations[edge.u] * deviations[edge.v]) for edge in self.edges}
+
     def scores(self, solution: Solution) -> np.ndarray:
         rows, columns = self._rows[: self.dimension], self._columns[: self.dimension]
         units = symmetric_units(len(self.names), rows, columns) * np.where(rows == columns, 1, -1)[:, None, None]
@@ -147,6 +151,3 @@ class Concentration(Part):
         cross = units[:, count:, :count] @ weights
         scores[:, :, count:, count:] = cross + cross.mT - weights.mT @ units[:, :count, :count] @ weights
         return scores
-
-    def estimates(self, solution: Solution) -> dict[str, float]:
-        return dict(zip(map(str, self.edges), solution.parameters[0].tolist(), strict=True))

@@ -1,7 +1,7 @@
 """Fitting any model: through its chart, from its equations, or as the best of its parts."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -18,7 +18,7 @@ from ...models.spaces import State, TableSpace
 from ...models.statements import IndependenceModel
 from ...notation.symbols import prob
 from ..likelihoods import Gaussian, Likelihood, Multinomial
-from ..matrices import flattened, inverse, orthonormal, outer_scale
+from ..matrices import flattened, orthonormal
 from .descent import ChartPart, Image
 from .gaussian import symmetric_units
 from .parts import Part, Solution
@@ -113,6 +113,9 @@ class Charted(_Constrained):
         names = [*self.chart.parameters, *(f"sd({name})" for name in self.names)]
         return dict(zip(names, solution.parameters[0].tolist(), strict=False))
 
+    def units(self, deviations: Mapping[str, float]) -> dict[str, float]:
+        return {f"sd({name})": deviation for name, deviation in deviations.items()}
+
 
 class Implicit(_Constrained):
     """All covariance matrices, or the logarithms of all tables, under the equations of `others`."""
@@ -124,6 +127,8 @@ class Implicit(_Constrained):
         super().__init__(whole, model, others, dimension, smooth)
         self.parameter_count = whole.dimension + isinstance(whole, Multinomial)
         self._upper = np.triu_indices(len(whole.names))
+        if isinstance(whole, Gaussian):
+            self.edges = [Edge(u, "<->", v) for u, v in combinations_with_replacement(self.names, 2)]
 
     def _image(self, parameters: np.ndarray) -> Image:
         values = stepped(parameters)
@@ -145,20 +150,10 @@ class Implicit(_Constrained):
         return self._start(self.likelihood.scattered(data, rng), None)
 
     def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
+        solution = super().solve(data, tolerance, near)
         if isinstance(self.likelihood, Multinomial):
-            solution = super().solve(data, tolerance, near)
             solution.kernel /= self._strata(solution.kernel)
-            return solution
-        # On the correlations, the equations' gradients have a rank that does not depend on the units.
-        solution = super().solve(data / outer_scale(data), tolerance, near)
-        solution.kernel /= outer_scale(data)
         return solution
-
-    def scores(self, solution: Solution) -> np.ndarray:
-        if isinstance(self.likelihood, Multinomial):
-            return super().scores(solution)
-        standard = inverse(self._image(solution.parameters).distribution)
-        return super().scores(solution) * (outer_scale(solution.kernel) / outer_scale(standard))[:, None]
 
     def variances(self, solution: Solution, distribution: np.ndarray) -> np.ndarray:
         """The estimates are moments, so their influence is projected onto the tangent space."""
@@ -175,8 +170,7 @@ class Implicit(_Constrained):
             cells = np.ndindex(self.likelihood.shape)
             names = [str(prob(dict(zip(self.names, cell, strict=True)))) for cell in cells]
             return dict(zip(names, solution.kernel[0].ravel().tolist(), strict=True))
-        names = [str(Edge(u, "<->", v)) for u, v in combinations_with_replacement(self.names, 2)]
-        return dict(zip(names, inverse(solution.kernel)[0][self._upper].tolist(), strict=True))
+        return super().estimates(solution)
 
 
 class Alternatives(Part):

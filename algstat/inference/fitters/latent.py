@@ -6,7 +6,7 @@ import numpy as np
 
 from ...graphs import Edge, Graph
 from ..likelihoods import Likelihood
-from ..matrices import inverse, outer_scale
+from ..matrices import inverse
 from .descent import ChartPart, Image
 from .parts import Solution, Tick
 
@@ -82,12 +82,6 @@ class StructuralEquations(ChartPart):
         slopes[:, -count:] = np.eye(count)
         return squares + parameters[:, -count:] - 1, slopes
 
-    def _units(self, data: np.ndarray) -> np.ndarray:
-        """The size of each parameter where all the variables are standardised."""
-        scale = np.ones((len(data), len(self.nodes)))
-        scale[:, : len(self.names)] = np.sqrt(data.diagonal(0, 1, 2))
-        return self._growth(scale)
-
     def _growth(self, scale: np.ndarray) -> np.ndarray:
         """The factor by which each parameter grows when the nodes are multiplied by `scale`."""
         weights = scale[:, self._children] / scale[:, self._tails]
@@ -104,17 +98,6 @@ class StructuralEquations(ChartPart):
         solution = self._freed._climb(data, start, tolerance, tick)
         scale[:, self._caused] = np.maximum(solution.parameters[:, own:], LEAST_LATENT_ERROR) ** -0.5
         solution.parameters = solution.parameters[:, :own] * self._growth(scale)
-        return solution
-
-    def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
-        """Fit the correlations, so that the eigenvalues of Ω are on one scale."""
-        outer = outer_scale(data)
-        if near is not None:
-            near = near[np.zeros(1, int)]
-            near.parameters /= self._units(inverse(near.kernel))
-        solution = super().solve(data / outer, tolerance, near)
-        solution.kernel /= outer
-        solution.parameters *= self._units(data)
         return solution
 
     def _start(self, data: np.ndarray, near: Solution | None) -> np.ndarray:
@@ -137,14 +120,10 @@ class StructuralEquations(ChartPart):
         start[:, -len(self.names) :] = rng.uniform(0.1, 1, (len(data), len(self.names)))
         return start
 
-    def _signs(self, parameters: np.ndarray) -> np.ndarray:
-        """The change of signs that makes each latent node's first observed child load positively."""
-        signs = np.ones(len(self.nodes))
+    def _values(self, solution: Solution) -> np.ndarray:
+        """With the signs that make each latent node's first observed child load positively."""
+        signs = np.ones((1, len(self.nodes)))
         for latent in range(len(self.names), len(self.nodes)):
             own = np.flatnonzero((self._tails == latent) & (self._children < len(self.names)))
-            signs[latent] = -1 if len(own) and parameters[own[0]] < 0 else 1
-        return np.concatenate([signs[self._tails] * signs[self._children], signs[self._rows] * signs[self._columns]])
-
-    def estimates(self, solution: Solution) -> dict[str, float]:
-        values = solution.parameters[0] * self._signs(solution.parameters[0])
-        return dict(zip(map(str, self.edges), values.tolist(), strict=True))
+            signs[0, latent] = -1 if len(own) and solution.parameters[0, own[0]] < 0 else 1
+        return solution.parameters[0] * self._growth(signs)[0]

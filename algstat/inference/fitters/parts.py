@@ -1,11 +1,12 @@
 """A factor of a model's likelihood, and the search for its greatest value."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
 
+from ...graphs import Edge
 from ...progress import progress
 from ..likelihoods import Likelihood
 from ..matrices import inverse_diagonal
@@ -14,6 +15,12 @@ from ..samples import Names
 # A fit within this divergence of the data is kept. Rival maxima appear only where the model fits far worse.
 CLOSE_FIT = 0.1
 RESTARTS = 12
+# The rounds of restarts, in multiples of the first. Beyond FAR_FIT all are run: the best maximum may be hard to find.
+ROUNDS = (1, 4, 16)
+FAR_FIT = 1.0
+# Maxima that differ by this much are rivals. The search goes on until it has found the greatest so many times.
+DISTINCT = 1e-5
+CONFIRMATIONS = 5
 # Large parts get fewer restarts: together they may have this many entries.
 RESTART_ENTRIES = 2**20
 # The entries that one array of a batch may have.
@@ -61,6 +68,8 @@ class Part(ABC):
     dimension: int
     # Whether a theorem makes it a manifold.
     is_smooth = True
+    # In a Gaussian part, the edge that each estimate belongs to. A loop stands for a variance or a precision.
+    edges: Sequence[Edge] = ()
 
     def __init__(self, whole: Likelihood, heads: Sequence[str], parents: Sequence[str], shape: Hashable) -> None:
         """Two parts with the same variables and `shape` are the same set of kernels."""
@@ -71,7 +80,7 @@ class Part(ABC):
 
     @abstractmethod
     def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
-        """Fit distributions on `names`, to within `tolerance` in divergence. `near` is a fit to similar data."""
+        """Fit standardised data on `names`, to within `tolerance` in divergence. `near` is a fit to similar data."""
 
     def scores(self, solution: Solution) -> np.ndarray:
         """For each data set, scores that span the tangent space: one for each of `estimates`."""
@@ -79,7 +88,15 @@ class Part(ABC):
 
     def estimates(self, solution: Solution) -> dict[str, float]:
         """The named parameters of the first fit."""
-        return {}
+        return dict(zip(map(str, self.edges), self._values(solution).tolist(), strict=False))
+
+    def _values(self, solution: Solution) -> np.ndarray:
+        return solution.parameters[0]
+
+    def units(self, deviations: Mapping[str, float]) -> dict[str, float]:
+        """What each estimate that has a unit is multiplied by, for variables with these standard deviations."""
+        powers = {"->": -1, "<->": 1}
+        return {str(e): deviations.get(e.u, 1.0) ** powers[e.arrow] * deviations.get(e.v, 1.0) for e in self.edges}
 
     def variances(self, solution: Solution, distribution: np.ndarray) -> np.ndarray:
         """n times the variance of each estimate, by Fisher's information; infinite where it is not identified."""
@@ -134,30 +151,52 @@ class SearchedPart(Part):
     def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
         best = self._climb_all(data, self._start(data, near), tolerance)
         doubtful = np.flatnonzero(~(best.converged & self._is_close(data, best, tolerance)))
+        if not len(doubtful):
+            return best
+        if near is None:
+            best[doubtful] = self._searched(data[doubtful], best[doubtful], tolerance)
+        else:
+            # The search of similar data was thorough, so its result and a few more starts do.
+            starts = [self._draws(data[doubtful], max(self.restarts // 4, 1))]
+            starts += [near.parameters[[0] * len(doubtful)]] * self.is_smooth
+            best[doubtful] = self._restarted(data[doubtful], best[doubtful], np.concatenate(starts), tolerance)[0]
+        return best
+
+    def _draws(self, data: np.ndarray, tries: int) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            return self._random_start(np.concatenate([data] * tries), np.random.default_rng(tries))
+
+    def _searched(self, data: np.ndarray, best: Solution, tolerance: float) -> Solution:
+        """Ever larger rounds of restarts, for as long as there is a sign that a greater maximum may be left."""
+        rows, hits = np.arange(len(data)), np.ones(len(data), int)
         affordable = max(RESTART_ENTRIES // self._entries, 1)
-        for wanted in (self.restarts, 4 * self.restarts) if near is None else (max(self.restarts // 4, 1),):
-            if not len(doubtful) or not (tries := min(wanted, affordable)):
+        for stage, factor in enumerate(ROUNDS):
+            if not len(rows) or not (tries := min(factor * self.restarts, affordable)):
                 break
             affordable -= tries
-            rng = np.random.default_rng(wanted)
-            best[doubtful] = self._restarted(data[doubtful], best[doubtful], tries, rng, tolerance)
-            # Where there are rival maxima, or the model is far from the data, there may be more.
-            doubtful = doubtful[best.multimodal[doubtful] | (best.loss[doubtful] > 10 * CLOSE_FIT)]
+            known = best[rows]
+            best[rows], new_hits = self._restarted(data[rows], known, self._draws(data[rows], tries), tolerance)
+            hits[rows] = hits[rows] * (known.loss <= best.loss[rows] + DISTINCT) + new_hits
+            is_rugged = best.multimodal[rows] & ((stage == 0) | (hits[rows] < CONFIRMATIONS))
+            rows = rows[is_rugged | (best.loss[rows] > FAR_FIT)]
+        # If just one search found it, others as hard to find are likely.
+        best.converged &= ~best.multimodal | (hits > 1)
         return best
 
     def _restarted(
-        self, data: np.ndarray, known: Solution, tries: int, rng: np.random.Generator, tolerance: float
-    ) -> Solution:
-        repeated = np.tile(data, (tries, *[1] * (data.ndim - 1)))
-        starts = self._random_start(repeated, rng)
+        self, data: np.ndarray, known: Solution, starts: np.ndarray, tolerance: float
+    ) -> tuple[Solution, np.ndarray]:
+        """The best of what is known and what the starts lead to, and how many of them lead to it."""
+        tries = len(starts) // len(data)
         # The restarts advance together, so the bar counts steps. A simulation's batch has a bar of its own.
         with progress(None, f"fitting from {tries} starts", unit=" steps", disable=len(data) > 1) as bar:
-            found = Solution.stacked([known, self._climb_all(repeated, starts, tolerance, bar.update)])
+            climbed = self._climb_all(np.concatenate([data] * tries), starts, tolerance, bar.update)
+        found = Solution.stacked([known, climbed])
         loss = np.nan_to_num(found.loss, nan=np.inf, posinf=np.inf).reshape(tries + 1, -1)
-        converged = found.converged.reshape(loss.shape)
-        margin = 100 * tolerance + 1e-10 * np.abs(loss.min(0))
+        converged, least = found.converged.reshape(loss.shape), loss.min(0)
         # Of the searches that tie, the first that converged is kept.
-        winner = np.where(loss <= loss.min(0) + margin, 1 + converged, 0).argmax(0)
+        winner = np.where(loss <= least + 100 * tolerance + 1e-10 * np.abs(least), 1 + converged, 0).argmax(0)
         best = found[winner * len(data) + np.arange(len(data))]
-        best.multimodal = known.multimodal | (converged & (loss > loss.min(0) + 1e-5)).any(0)
-        return best
+        is_worse = loss > least + DISTINCT
+        best.multimodal = known.multimodal | (converged & is_worse).any(0)
+        return best, (~is_worse[1:]).sum(0)

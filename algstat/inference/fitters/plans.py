@@ -1,10 +1,9 @@
 """Which fitters a model gets: one function chooses, from the model's family."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import product
 from operator import and_
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -33,8 +32,6 @@ from .tables import ConditionalTable, LogLinear, OrdinaryZeros, TableDistrict
 # A decomposable undirected component with more cells than this is fitted as a DAG, with no joint table.
 LARGE_COMPONENT = 2**12
 
-_PLANS: WeakKeyDictionary[Model, tuple[Part, ...]] = WeakKeyDictionary()
-
 
 def likelihood_of(model: Model) -> Likelihood:
     if not isinstance(model, Model):
@@ -51,12 +48,10 @@ def likelihood_of(model: Model) -> Likelihood:
     )
 
 
+@lru_cache(maxsize=16)
 def plan(model: Model) -> tuple[Part, ...]:
     """The factors of the model's likelihood, each with its own parameters."""
-    whole = likelihood_of(model)
-    if model not in _PLANS:
-        _PLANS[model] = tuple(_parts(model, whole))
-    return _PLANS[model]
+    return tuple(_parts(model, likelihood_of(model)))
 
 
 def _parts(model: Model, whole: Likelihood) -> Iterator[Part]:

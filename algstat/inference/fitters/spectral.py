@@ -4,6 +4,7 @@ A divergence is a rate, per observation. It is the limit of the exact one, and g
 """
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from .parts import Solution
 from .stepping import stepped, unstepped
 
 FREQUENCIES = 512
+# Sums over the grid err by about the inverse of a root to the power 2·FREQUENCIES.
+LARGEST_INVERSE_ROOT = 1 / 1.004
 # A longer series is simulated from the limit law of its periodogram.
 LONGEST_SIMULATED = 2**15
 _GRID = (np.arange(FREQUENCIES) + 0.5) * np.pi / FREQUENCIES
@@ -104,14 +107,17 @@ class Spectral(Likelihood):
         raise PointError("Finitely many autocorrelations do not determine a process. Name the model that it follows.")
 
 
-def density(phi: np.ndarray, theta: np.ndarray) -> np.ndarray:
-    """The spectral density with unit innovations, along a new first axis; the coefficients run along theirs."""
+@cache
+def _waves(order: int) -> np.ndarray:
+    return np.exp(1j * np.outer(np.arange(1, order + 1), _GRID))
 
-    def gain(weights: np.ndarray) -> np.ndarray:
-        angles = np.outer(_GRID, np.arange(1, len(weights) + 1))
-        return (1 + np.tensordot(np.cos(angles), weights, 1)) ** 2 + np.tensordot(np.sin(angles), weights, 1) ** 2
 
-    return gain(theta) / gain(-phi)
+def density(phi: np.ndarray, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For rows of coefficients: the spectral density with unit innovations, and its scores for phi and theta."""
+    waves = _waves(phi.shape[1]), _waves(theta.shape[1])
+    below, above = 1 - phi @ waves[0], 1 + theta @ waves[1]
+    scores = [(waves[0] * (2 / below)[:, None]).real, (waves[1] * (2 / above)[:, None]).real]
+    return np.abs(above / below) ** 2, np.concatenate(scores, 1)
 
 
 class ArmaPart(ChartPart):
@@ -132,8 +138,12 @@ class ArmaPart(ChartPart):
         return from_partial(partials[: self.p]), -from_partial(partials[self.p :])
 
     def _image(self, parameters: np.ndarray) -> Image:
-        values = stepped(parameters)
-        return Image.free(*unstepped(density(*self.coefficients(values)) * np.exp(values[-1])))
+        coefficients, jacobian = unstepped(np.concatenate(self.coefficients(stepped(parameters))))
+        spectrum, scores = density(coefficients[:, : self.p], coefficients[:, self.p :])
+        spectrum *= np.exp(parameters[:, -1:])
+        scores = jacobian @ scores
+        scores[:, -1] = 1
+        return Image.free(spectrum, scores * spectrum[:, None])
 
     def _start(self, data: np.ndarray, near: Solution | None) -> np.ndarray:
         if near is not None:

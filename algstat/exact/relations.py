@@ -150,7 +150,8 @@ class Relations:
         variables = list(weights)
         onwards = {i: variables[position:] for position, i in enumerate(variables)}
         extensions = [onwards[monomial[-1]] if monomial else variables for monomial in self._standard]
-        budget.spend(SECONDS_PER_MONOMIAL * (10 + sum(map(len, extensions))))
+        # Each monomial is compared with all its divisors, so the work grows with the square of the degree.
+        budget.spend(SECONDS_PER_MONOMIAL * (10 + sum(map(len, extensions))) * (1 + self.degree / 20) ** 2)
         classes: dict[int, list[Monomial]] = {}
         for monomial, indices in zip(self._standard, extensions, strict=True):
             grade = sum(map(weights.__getitem__, monomial))

@@ -3,93 +3,38 @@
 import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
-from itertools import combinations, islice, product
+from functools import cached_property
+from itertools import combinations, islice
 from typing import Any
 
 import numpy as np
-import sympy
 
 from ..answers import Answer, Evidence
-from ..errors import ModelError
-from ..exact.dense import Pivots, find_pivots, minor
-from ..exact.numbers import Number, Rational
-from ..exact.polynomials import determinant
+from ..errors import LimitError, ModelError
+from ..exact.dense import find_pivots
+from ..exact.numbers import Number, PrimeField, Rational
 from ..graphs import Graph, Independence
 from ..graphs.embedding import embeddings
 from ..graphs.separation import reachable
 from ..graphs.structure import components
-from ..notation.latex import math_name
 from ..notation.names import listed
 from .ancestral import separates
 from .base import Model
 from .charts import Chart, Equations, random_rational
-from .constraints import Constraint, Constraints
+from .constraints import Constraints
 from .discrete_graph import DiscreteAncestralModel
 from .factors import Distribution, Kernel, contract
+from .flattenings import Flattening, has_mixed_signs
 from .graphoid import subsets
 from .image import ImageModel
-from .independence import cell_ring
+from .image.equations import Rank
 from .spaces import Point, State, TableSpace
+from .spaces.base import by_name
 
 # How many choices of a conditioning set and one side are tried in the search for flattenings of low rank.
 MOST_SPLITS = 20_000
-
-
-@dataclass(frozen=True, repr=False)
-class Flattening:
-    """At each level of `given`, the table of `rows` by `columns` has at most this rank."""
-
-    rows: tuple[str, ...]
-    columns: tuple[str, ...]
-    given: tuple[str, ...]
-    rank: int
-
-    def __repr__(self) -> str:
-        given = f" given {', '.join(self.given)}" if self.given else ""
-        return f"rank of ({', '.join(self.rows)}) by ({', '.join(self.columns)}){given} is at most {self.rank}"
-
-    def latex(self) -> str:
-        rows, columns, given = (", ".join(map(math_name, side)) for side in (self.rows, self.columns, self.given))
-        given = rf" \mid {given}" if given else ""
-        return rf"\operatorname{{rank}} p({rows}; {columns}{given}) \leq {self.rank}"
-
-    def matrices(self, state: State) -> list[list[list[Number]]]:
-        names = self.given + self.rows + self.columns
-        table = state.margin(names).aligned(names)
-        slices, columns = math.prod(table.shape[: len(self.given)]), math.prod(table.shape[-len(self.columns) :])
-        return table.reshape(slices, -1, columns).tolist()
-
-    def bordered(self, index: int, pivots: Pivots, state: State) -> list[Number]:
-        """The minors of one slice that have the pivots' rows and columns, and one more of each."""
-        matrix, (rows, columns) = self.matrices(state)[index], zip(*pivots, strict=True)
-        return [
-            minor([[matrix[i][j] for j in (*columns, column)] for i in (*rows, row)])
-            for row, column in product(range(len(matrix)), range(len(matrix[0])))
-            if row not in rows and column not in columns
-        ]
-
-    def near(self, state: State) -> Iterator[Equations]:
-        """Equations for each slice that has the full rank at an exact state."""
-        for index, matrix in enumerate(self.matrices(state)):
-            if len(pivots := find_pivots(matrix)) >= self.rank:
-                yield partial(self.bordered, index, pivots[: self.rank])
-
-    def _minors(self, space: TableSpace, terms: int) -> list[sympy.Expr]:
-        ring, size = cell_ring(space, terms), self.rank + 1
-        return [
-            ring.expression(determinant([[row[j] for j in columns] for row in rows]))
-            for matrix in self.matrices(space.state(list(ring.generators.values())))
-            for rows, columns in product(combinations(matrix, size), combinations(range(len(matrix[0])), size))
-        ]
-
-    def constraint(self, space: TableSpace) -> Constraint:
-        size = self.rank + 1
-        count = space.cells(self.given) * math.prod(math.comb(space.cells(s), size) for s in (self.rows, self.columns))
-        summed = space.cells(space.variables) // space.cells(self.rows + self.columns + self.given)
-        terms = math.factorial(size) * summed**size
-        return Constraint(self, partial(self._minors, space, count * terms), count=count, terms=terms)
+MOST_CELLS_READ = 300_000
+MAX_CELLS = 512
 
 
 class MarginChart(Chart):
@@ -165,7 +110,7 @@ class LatentClassModel(ImageModel):
 
     def point(self, parameters: Any = None) -> Point:
         """The exact table for conditional probabilities, given as for a DAG in which the latent nodes come first."""
-        if parameters is None or isinstance(parameters, Mapping):
+        if parameters is None or by_name(parameters) is not None:
             return Point(self.space, self.chart.margin(self._full.point(parameters).state))
         return super().point(parameters)
 
@@ -219,10 +164,31 @@ class LatentClassModel(ImageModel):
         return self.candidates(self.generic_point())
 
     def violation(self, point: Point) -> str | None:
-        for flattening in self.flattenings:
-            if any(len(find_pivots(matrix)) > flattening.rank for matrix in flattening.matrices(point.state)):
+        # A rank modulo a prime is never too large.
+        field = PrimeField("flattenings", list(self.space.entries(point.state)))
+        residues = self.space.mapped(point.state, field)
+        for flattening in self.flattenings[: 1 + MOST_CELLS_READ // (self.space.dimension + 1)]:
+            if any(len(find_pivots(matrix)) > flattening.rank for matrix in flattening.matrices(residues)):
                 return f"it is false that the {flattening}"
+        if self._is_mixture_of_two and has_mixed_signs(self.space.array(point.state)):
+            return "no order of the levels makes each pair of variables positively associated given all the others"
         return super().violation(point)
+
+    @property
+    def _is_mixture_of_two(self) -> bool:
+        """Whether one latent node with two classes makes all the variables independent."""
+        if len(self.graph.latent) != 1 or self.space.dimension >= MAX_CELLS:
+            return False
+        (hidden,) = self.graph.latent
+        return self.levels[hidden] == 2 and all(edge.u == hidden for edge in self.graph.edges)
+
+    def _rank_at(self, point: Point | None = None) -> Rank:
+        if self.space.dimension >= MAX_CELLS:
+            raise LimitError(
+                f"The equations of a latent class model are found for at most {MAX_CELLS:,} cells. "
+                "Its dimension, points and fits do not need them."
+            )
+        return super()._rank_at(point)
 
     def preimage(self, point: Point) -> list[Number] | None:
         if self.space.is_origin(point.state):
@@ -234,7 +200,7 @@ class LatentClassModel(ImageModel):
 
         They define the model's Zariski closure near its generic points. The model may also have inequalities.
         """
-        rank = self._generic_rank()
+        rank = self._rank_at()
         rank.extend(self.polynomials())
         known = [flattening.constraint(self.space) for flattening in self.flattenings]
         return Constraints([*known, *self.searched_constraints(rank)])

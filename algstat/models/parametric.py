@@ -13,6 +13,7 @@ from ..exact.polynomials import PolynomialRing, RationalFunction
 from ..notation.fragments import Equation, Fragment, Heading
 from ..notation.names import listed
 from .charts import Chart, random_rational
+from .conditions import as_expression, require_plain
 from .constraints import Constraints
 from .image import ImageModel
 from .semialgebraic import SemialgebraicModel
@@ -36,7 +37,8 @@ def parametric(expressions: Any, parameters: Any, coordinates: Any, *, where: An
     (1, [x**3 + x**2 - y**2])
     """
     space, domain = (EuclideanSpace(_several(symbols)) for symbols in (coordinates, parameters))
-    functions = [_expression(expression) for expression in _several(expressions)]
+    require_plain(domain.variables)
+    functions = [as_expression(expression) for expression in _several(expressions)]
     if len(functions) != space.dimension:
         raise ModelError(f"There are {len(functions)} expressions for the coordinates {listed(space.variables)}.")
     if len(set(map(str, domain.variables))) < domain.dimension:
@@ -52,23 +54,11 @@ def _several(items: Any) -> list[Any]:
     return list(items) if is_several else [items]
 
 
-def _expression(given: Any) -> sympy.Expr:
-    try:
-        expression = given.as_expr() if isinstance(given, sympy.Poly) else sympy.sympify(given, strict=True)
-    except sympy.SympifyError:
-        expression = None
-    if not isinstance(expression, sympy.Expr):
-        raise ModelError(f"{given!r:.80} is not a SymPy expression. Text is never evaluated: build it from symbols.")
-    return expression
-
-
 def _conjuncts(condition: Any) -> Iterator[Any]:
     for part in condition.args if isinstance(condition, sympy.And) else [condition]:
         if isinstance(part, sympy.Rel) and part.rel_op != "==":
             yield part
-        elif part is sympy.true:
-            raise ModelError("SymPy reduced a condition in where to True. Use symbols with no assumptions.")
-        else:
+        elif part is not sympy.true:
             raise ModelError(f"where takes SymPy inequalities in the parameters, not {part!r:.80}.")
 
 
@@ -143,7 +133,7 @@ class ParametricModel(ImageModel):
 
     @property
     def fingerprint(self) -> str:
-        # The definition rounds the floats that it prints.
+        # The definition rounds floats and very long numbers.
         chart = self.chart
         return f"{self.reading} {self.variables} {chart.parameters} {chart.functions} {chart.domain.fingerprint}"
 
@@ -170,4 +160,4 @@ class ParametricModel(ImageModel):
 
     def constraints(self) -> Constraints:
         """Polynomials of the lowest degrees that define the model's Zariski closure near its generic points."""
-        return Constraints(self.searched_constraints(self._generic_rank()))
+        return Constraints(self.searched_constraints(self._rank_at()))

@@ -4,7 +4,8 @@ X_t = phi_1 X_{t-1} + ... + phi_p X_{t-p} + e_t + theta_1 e_{t-1} + ... + theta_
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from itertools import combinations
 from numbers import Integral
@@ -15,9 +16,9 @@ import sympy
 
 from ...answers import Answer, Evidence, Undecided
 from ...errors import LimitError, ModelError
-from ...exact.dense import Pivots, leading_minors, minor, schur_complement
+from ...exact.dense import find_pivots, leading_minors, minor, solve_augmented
 from ...exact.enclosures import nearby_rational
-from ...exact.numbers import Number, Rational, to_exact
+from ...exact.numbers import Number, PrimeField, Rational, to_exact
 from ...exact.polynomials import PolynomialRing, expanded_determinant
 from ...notation.fragments import Equation, Fragment, Heading, Math, Paragraph
 from ...notation.names import listed
@@ -27,17 +28,17 @@ from ..charts import LiftedCone, Patch
 from ..constraints import Constraint, Constraints
 from ..image import ImageModel
 from ..spaces import EuclideanSpace, Point, State
-from ..spaces.base import ROUNDING
+from ..spaces.base import ROUNDING, by_name
 from .chart import ArmaChart
 from .cone import cancelling_cone
-from .recurrences import Recurrence, recurrence_of, yule_walker
+from .recurrences import Recurrence, missed, recurrence_of, yule_walker
 from .spectra import (
     filtered,
     is_moving_average,
-    is_positive_sequence,
     is_stationary,
     jury_polynomials,
     moving_average,
+    prediction_variances,
     spectrum,
 )
 
@@ -76,6 +77,10 @@ def _expanded(matrix: Sequence[Sequence[sympy.Expr]]) -> list[sympy.Expr]:
     return [expanded_determinant(matrix)]
 
 
+def _compact(matrix: Sequence[Sequence[sympy.Expr]]) -> sympy.Expr:
+    return sympy.Determinant(sympy.ImmutableMatrix(matrix))
+
+
 class ArmaModel(ImageModel):
     """Its parameters are `phi1`, ... and `theta1`, ...; the moving average need not be invertible."""
 
@@ -109,8 +114,7 @@ class ArmaModel(ImageModel):
 
     def point(self, parameters: Any = None) -> Point:
         """The exact autocorrelations for a sequence, or a mapping such as `{"phi1": 0.5}` that leaves out zeros."""
-        if parameters is None or isinstance(parameters, Mapping):
-            given = {str(name): value for name, value in (parameters or {}).items()}
+        if (given := by_name({} if parameters is None else parameters)) is not None:
             parameters = dict.fromkeys(self.chart.parameters, 0) | given
         return super().point(parameters)
 
@@ -138,18 +142,30 @@ class ArmaModel(ImageModel):
                 yield chosen, [rows[lag] for lag in chosen]
 
     def equations(self, state: State) -> Iterator[Number]:
-        return (minor(matrix) for _, matrix in self._minors(self._sequence(state)))
+        sequence = self._sequence(state)
+        # A determinant with no division loses all its digits in floats.
+        determinant: Any = np.linalg.det if isinstance(sequence[0], float) else minor
+        return (determinant(matrix) for _, matrix in self._minors(sequence))
 
-    def _residuals(self, pivots: Pivots, state: State) -> list[Number]:
-        return schur_complement(yule_walker(self._sequence(state), self.p, self.q), pivots)
+    def _has_all_equations(self) -> bool:
+        return True
+
+    def _residuals(self, order: Sequence[int], state: State) -> Iterator[Number]:
+        """What the later lags miss the recurrence by, where the first equations are solved in that order."""
+        rows = yule_walker(self._sequence(state), self.p, self.q)
+        return missed(rows[self.p :], solve_augmented([rows[index] for index in order]))
 
     def _toeplitz(self, sequence: Sequence[Number]) -> list[list[Number]]:
         size = min(self.p, self.lags) + 1
         return [[sequence[abs(i - j)] for j in range(size)] for i in range(size)]
 
-    def slacks(self, state: State) -> Iterator[tuple[Number, bool]]:
+    def slacks(self, state: State) -> list[tuple[Number, bool]]:
         """The Toeplitz matrix of the first p lags is positive definite. For an autoregression that is stationarity."""
-        return ((value, True) for value in leading_minors(self._toeplitz(self._sequence(state)))[1:])
+        sequence = self._sequence(state)[: self.p + 1]
+        if self.p > MAX_EXPANDED_ORDER:
+            with suppress(ZeroDivisionError):
+                return [(value, True) for value in prediction_variances(sequence)][1:]
+        return [(value, True) for value in leading_minors(self._toeplitz(sequence))[1:]]
 
     def constraints(self) -> Constraints:
         """Minors which say that the lags past q follow one recurrence of order p."""
@@ -158,7 +174,7 @@ class ArmaModel(ImageModel):
                 f"one recurrence gives lags {listed(lags)}" if self.p else f"lag {lags[0]} is uncorrelated",
                 partial(_expanded, matrix),
                 terms=3**self.p,
-                compact=partial(sympy.Determinant, sympy.ImmutableMatrix(matrix)),
+                compact=partial(_compact, matrix),
             )
             for lags, matrix in self._minors([sympy.S.One, *self.variables])
         )
@@ -191,8 +207,10 @@ class ArmaModel(ImageModel):
         found = self._recurrence(point)
         if found is None or len(found.phi) < self.p or not found.is_interior():
             return None
+        field, first = PrimeField("pivots", found.phi), self._sequence(point.state)[: self.p + self.q + 1]
+        pivots = find_pivots([row[:-1] for row in yule_walker(list(map(field, first)), self.p, self.q)])
         method = "the equations of Yule and Walker give a stationary phi, and the rest has a positive spectral density"
-        return Patch(Evidence(method), partial(self._residuals, found.pivots))
+        return Patch(Evidence(method), partial(self._residuals, [row for row, _ in pivots]))
 
     def lifted_cone(self, point: Point) -> LiftedCone | None:
         sequence = self._sequence(point.state)
@@ -207,9 +225,7 @@ class ArmaModel(ImageModel):
         if not self._is_determined(point):
             return super().violation(point)
         if (found := self._recurrence(point)) is None:
-            reason = f"the lags past {self.q} determine no recurrence of order at most {self.p}"
-            missed = super().violation(point)
-            return reason if missed is None else f"{reason}: {missed}"
+            return f"the lags past {self.q} determine no recurrence of order at most {self.p}"
         if not is_stationary(found.phi):
             return "the autoregression that fits the autocorrelations is not stationary"
         return None if is_moving_average(found.covariances) else NEGATIVE_DENSITY
@@ -224,7 +240,7 @@ class ArmaModel(ImageModel):
             return answer
         if not self.p and self.lags >= self.q and not is_moving_average(sequence[: self.q + 1]):
             return Answer(False, Evidence(NEGATIVE_DENSITY))
-        if not is_positive_sequence(sequence[: MOST_TOEPLITZ_LAGS + 1]):
+        if not all(variance > 0 for variance in prediction_variances(sequence[: MOST_TOEPLITZ_LAGS + 1])):
             return Answer(False, Evidence("the Toeplitz matrix of the autocorrelations is not positive definite"))
         return answer
 
@@ -234,7 +250,7 @@ class ArmaModel(ImageModel):
         found = self._recurrence(point)
         if found is None or not (is_stationary(found.phi) and is_moving_average(found.covariances)):
             return None
-        phi = [*map(Rational, found.phi), *[Rational(0)] * (self.p - len(found.phi))]
+        phi = [*found.phi, *[Rational(0)] * (self.p - len(found.phi))]
         theta = moving_average([Rational(value) / found.covariances[0] for value in found.covariances])
         rounded = [*phi, *(nearby_rational(value, 10**6) for value in theta)]
         return rounded if self._is_preimage(rounded, point) else [*phi, *theta]

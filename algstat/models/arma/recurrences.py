@@ -1,16 +1,17 @@
 """The equations of Yule and Walker, which tell exactly whether autocorrelations are those of an ARMA(p, q) process.
 
 Past lag q the autocorrelations follow the recurrence in phi, and filtering them by it leaves a moving average. Let
-there be at least p + q lags. For a process whose least autoregression has order p0, the equations of that order have
-full rank (Beguin, Gouriéroux and Monfort, 1980), and those of a lower order have no solution. So any order whose
-equations have just one solution gives that autoregression; and if no order has, there is no such process.
+there be at least p + q lags. For a process whose least autoregression has order p0, the first p0 equations of that
+order are regular (the corner method of Beguin, Gouriéroux and Monfort), and those of a lower order have no solution.
+So any order whose first equations are regular, and whose others follow, gives that autoregression. If none does, there
+is no such process.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ...exact.dense import Pivots, find_pivots, schur_complement, solve_augmented
-from ...exact.numbers import Number
+from ...exact.echelon import row_reduce
+from ...exact.numbers import QQ, Number, Rational
 from .spectra import filtered, is_stationary, spectrum
 
 
@@ -19,12 +20,16 @@ def yule_walker(sequence: Sequence[Number], p: int, q: int) -> list[list[Number]
     return [[*(sequence[abs(k - i - 1)] for i in range(p)), sequence[k]] for k in range(q + 1, len(sequence))]
 
 
+def missed(rows: Sequence[Sequence[Number]], phi: Sequence[Number]) -> Iterator[Number]:
+    """By how much phi misses each equation."""
+    return (total - sum(a * b for a, b in zip(row, phi, strict=True) if a) for *row, total in rows)
+
+
 @dataclass(frozen=True)
 class Recurrence:
-    """An autoregression, the pivots that gave it, and the autocovariances up to lag q that it leaves."""
+    """An autoregression, and the autocovariances up to lag q that it leaves."""
 
     phi: list[Number]
-    pivots: Pivots
     covariances: list[Number]
 
     def is_interior(self) -> bool:
@@ -33,14 +38,15 @@ class Recurrence:
 
 
 def recurrence_of(sequence: Sequence[Number], p: int, q: int) -> Recurrence | None:
-    """The recurrence, of order p or else of the least order, that alone gives the exact lags past q."""
+    """The recurrence, of order p or else of the least order, that the first rational lags determine and all follow."""
     for order in (p, *range(p)):
-        rows = yule_walker(sequence, order, q)
-        if len(pivots := find_pivots([row[:-1] for row in rows])) < order:
+        square = yule_walker(sequence[: q + order + 1], order, q)
+        reduced = row_reduce([{j: value for j, value in enumerate(row) if value} for row in square], QQ)
+        if list(reduced) != list(range(order)):
             continue
-        if not any(schur_complement(rows, pivots)):
-            phi = solve_augmented([rows[row] for row, _ in pivots])
-            return Recurrence(phi, pivots, filtered(sequence, [1, *(-value for value in phi)], q))
+        phi = [Rational(row.get(order, 0)) for row in reduced.values()]
+        if not any(missed(yule_walker(sequence, order, q), phi)):
+            return Recurrence(phi, filtered(sequence, [1, *(-value for value in phi)], q))
         if order == p:
             break
     return None

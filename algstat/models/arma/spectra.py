@@ -43,16 +43,17 @@ def jury_polynomials(ring: PolynomialRing) -> Iterator[Any]:
             yield determinant([row[k : size - k] for row in matrix[k : size - k]])
 
 
-def is_positive_sequence(covariances: Sequence[Number]) -> bool:
-    """Whether the Toeplitz matrix of exact autocovariances, from lag 0, is positive definite (Durbin's recursion)."""
+def prediction_variances(covariances: Sequence[Number]) -> Iterator[Number]:
+    """The variance of the error in predicting from 0, 1, ... past values, by Durbin's recursion.
+
+    They are the ratios of the Toeplitz matrix's leading minors. None can follow one that is zero.
+    """
     variance, predictor = covariances[0], list[Number]()
+    yield variance
     for k in range(1, len(covariances)):
-        if variance <= 0:
-            break
         last = (covariances[k] - sum(a * covariances[k - i] for i, a in enumerate(predictor, 1))) / variance
         predictor = [*(a - last * b for a, b in zip(predictor, reversed(predictor), strict=True)), last]
-        variance *= 1 - last * last
-    return variance > 0
+        yield (variance := variance * (1 - last * last))
 
 
 def filtered(correlations: Sequence[Number], weights: Sequence[Number], lags: int) -> list[Number]:

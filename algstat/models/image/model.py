@@ -95,18 +95,22 @@ class ImageModel(Model):
         with suppress(OutOfBudget, LimitError):
             relations, coordinates = self._relations, Homogeneous(self.space)
             for degree in count(1):
-                yield [Relation(coordinates, terms) for terms in relations.of_degree(degree, budget)]
+                with budget.shown():
+                    found = relations.of_degree(degree, budget)
+                yield [Relation(coordinates, terms) for terms in found]
 
-    def _rank_at(self, point: Point) -> Rank:
+    def _rank_at(self, point: Point | None = None) -> Rank:
+        """No equations yet, at a point that is by default generic."""
+        point = self.generic_point() if point is None else point
         field = PrimeField("equations", self.fingerprint, list(self.space.entries(point.state)))
         return Rank(self.space, point, self.space.dimension - self._rank, field)
 
-    def _generic_rank(self) -> Rank:
-        return self._rank_at(self.generic_point())
-
     @cached_property
     def _equations(self) -> Chosen:
-        rank = self._generic_rank()
+        try:
+            rank = self._rank_at()
+        except LimitError:
+            return Chosen([])
         rank.extend(self.polynomials())
         known = self._chosen(rank).parts
         searched = list(self.searched_relations(rank, Budget(SHORT_SEARCH_SECONDS)))
@@ -128,6 +132,15 @@ class ImageModel(Model):
     def equations(self, state: State) -> Iterable[Number]:
         return self._equations(state)
 
+    def _has_all_equations(self) -> bool:
+        return sum(len(indices) for _, indices in self._equations.parts) == self.space.dimension - self._rank
+
+    def may_miss_by_rounding(self, point: Point) -> bool:
+        """Whether an equation, known or not, may be what keeps an exact point out."""
+        if self.known_dimension() == self.space.dimension:
+            return False
+        return not self._has_all_equations() or self.violation(point) is not None
+
     def searched_relations(self, rank: Rank, budget: Budget) -> Iterator[Relation]:
         """The polynomials of each degree that raises the rank, until that is the codimension or the budget is spent."""
         for candidates in self._searched(budget) if rank.missing else ():
@@ -144,10 +157,13 @@ class ImageModel(Model):
 
     def _local_equations(self, point: Point) -> tuple[Chosen, list[Evidence]] | None:
         """As many equations as the codimension, with independent gradients at the point."""
-        rank, evidence = self._rank_at(point), []
+        try:
+            rank, evidence = self._rank_at(point), []
+        except LimitError:
+            return None
         rank.extend(self.candidates(point))
         if rank.missing:
-            generic, spare = self._generic_rank(), 1
+            generic, spare = self._rank_at(), 1
             for candidates in self._searched(Budget(SEARCH_SECONDS)):
                 rank.extend(candidates)
                 generic.extend(candidates)

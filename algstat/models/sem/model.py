@@ -12,7 +12,7 @@ from typing import Any
 
 from ...answers import Answer, Evidence
 from ...exact.linear import combination, dot
-from ...exact.numbers import Number, Rational, to_exact, to_float, to_sympy
+from ...exact.numbers import Number, Rational, brief, to_exact, to_float
 from ...graphs import Graph, Independence
 from ...graphs.arid import is_arid, maximal_arid_projection
 from ...graphs.embedding import embeddings
@@ -29,11 +29,13 @@ from ..image.ranks import RandomJacobian, random_state
 from ..minors import VanishingMinor, minors_by_size
 from ..spaces import CorrelationSpace, Key, Point, State
 from .chart import SystemChart
+from .communalities import Communalities
 from .identification import Identification
 from .strata import Stratum
 from .verma import verma_constraints
 
 MOST_SUBMODELS = 16
+FEW_VARIABLES = 8
 
 
 def structural_model(space: CorrelationSpace, graph: Graph) -> Model:
@@ -129,6 +131,9 @@ class StructuralEquationModel(ImageModel):
         is_dense = not self.is_implicit and self._nested.known_dimension() == self._rank and self._section is not None
         return self._nested if is_dense else None
 
+    def fills_variety(self) -> bool:
+        return self._section is not None
+
     def stratum(self, state: State) -> Stratum | None:
         # The model lies between the systems of its observed part and of its latent projection.
         outer = Stratum.at(self.graph.latent_projection(), state)
@@ -171,27 +176,36 @@ class StructuralEquationModel(ImageModel):
         return dict.fromkeys(space.pair(u, v) for u, _, v in self.graph.edges if self.graph.latent.isdisjoint((u, v)))
 
     def violation(self, point: Point) -> str | None:
-        if self.space.is_origin(point.state):
+        state = point.state
+        if self.space.is_origin(state):
             return None
         if failed := self._ordinary.violation(point):
             return failed
-        found = self._instruments(point)
-        for (u, v), value in zip(found.pairs, found.equations(point.state), strict=True):
+        found = self._identified(point) or self._instruments(point)
+        for (u, v), value in zip(found.pairs, found.equations(state), strict=True):
             if value:
-                return f"the errors of {u} and {v} would have the covariance {to_sympy(value).evalf(3)}"
-        if found.is_complete and not self.graph.latent:
+                return f"the errors of {u} and {v} would have the covariance {brief(value)}"
+        if found.is_complete and (found.graph == self.graph or found.graph == self._section):
+            return None
+        if (stratum := self.stratum(state)) is not None:
+            node = stratum.conflict and stratum.conflict[0].node
+            return node and f"no weights into {node} leave its error uncorrelated with its instruments"
+        communalities = Communalities.at(self.graph, state)
+        is_off_rank = communalities is not None and any(communalities(state))
+        # The minors of a large model are many, and a preimage is quicker to find than all their values.
+        if len(state) > FEW_VARIABLES and not is_off_rank and self.patch(point):
             return None
         for minor in self._minors:
-            if (value := minor(point.state)[0]) and self.is_proved(minor):
-                return f"the {minor} is {to_sympy(value).evalf(3)}, not zero"
-        if not found.is_complete and (stratum := self.stratum(point.state)) is not None and stratum.conflict:
-            return f"no weights into {stratum.conflict[0].node} leave its error uncorrelated with its instruments"
-        return super().violation(point)
+            if (value := minor(state)[0]) and self.is_proved(minor):
+                return f"the {minor} is {brief(value)}, not zero"
+        return (
+            "no communalities give a rank as low as the number of factors" if is_off_rank else super().violation(point)
+        )
 
     @cached_property
     def _minors(self) -> list[VanishingMinor]:
         """The vanishing minors of each size, until they have the rank of the codimension."""
-        found, rank = [], self._generic_rank()
+        found, rank = [], self._rank_at()
         rank.extend([self._ordinary.equations])
         for minors in minors_by_size(self, self._ordinary) if rank.missing else ():
             found += minors
@@ -211,6 +225,8 @@ class StructuralEquationModel(ImageModel):
         return True
 
     def candidates(self, point: Point) -> Iterator[Equations]:
+        if communalities := Communalities.at(self.graph, point.state):
+            yield communalities
         yield from self.polynomials()
         yield self._instruments(point).equations
 
@@ -285,7 +301,7 @@ class StructuralEquationModel(ImageModel):
         They define the model's Zariski closure near its generic points. The model may also have inequalities.
         """
         found = [*self._ordinary.constraints().by_statement, *(minor.constraint() for minor in self._minors)]
-        rank = self._generic_rank()
+        rank = self._rank_at()
         rank.extend(self.polynomials())
         verma = verma_constraints(self, self.identification, self._ordinary)
         return Constraints([*found, *map(verma.__getitem__, rank.extend(verma)), *self.searched_constraints(rank)])

@@ -1,13 +1,12 @@
 """Ratios of polynomials, as numbers."""
 
-from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from .numbers import NoSquareRoot, Number, Rational, field_sqrt
-from .polynomials import Term, checked_product
-from .real_polynomials import Ring, checked_composition, checked_power
+from .polynomials import checked_product
+from .real_polynomials import checked_power
 
 
 class PolynomialFraction:
@@ -22,17 +21,6 @@ class PolynomialFraction:
             common = numerator.gcd(denominator)
             numerator, denominator = numerator / common, denominator / common
         self.numerator, self.denominator = numerator, denominator
-
-    @staticmethod
-    def composed(terms: Iterable[Term], values: Sequence[Number]) -> "PolynomialFraction | None":
-        """A polynomial at values that are all polynomials, in one step of flint's; None if they are not."""
-        if not all(isinstance(value, PolynomialFraction) and value.denominator.is_constant() for value in values):
-            return None
-        indices, zeros = range(len(values)), [0] * len(values)
-        dense = {tuple(map(powers.get, indices, zeros)): value for powers, value in terms}
-        one = values[0].denominator ** 0
-        images = [value.numerator / value.denominator for value in values]
-        return PolynomialFraction(checked_composition(Ring(len(values)).from_terms(dense).raw, [*images, one]), one)
 
     def _parts(self, other: Number) -> tuple[Any, Any]:
         if isinstance(other, PolynomialFraction):

@@ -109,14 +109,12 @@ class RealField:
                 break
         field = _enclosed(_roots(norm), lambda bits: root.ball(bits) + shift * self.ball(bits))
         # The old generator is the only common root of its own polynomial and the shifted one.
-        first = self.modulus.coeffs()
         second: list[Number] = []
         for coefficient in reversed(root.modulus.coeffs()):
             second = [field.generator * p - shift * q for p, q in zip([*second, 0], [0, *second], strict=True)]
             second[0] += coefficient
-        while second:
-            first, second = second, _remainder(first, second)
-        image = -first[0] / first[1]
+        constant, slope = _gcd(self.modulus.coeffs(), second)
+        image = -constant / slope
         field._parent = self, image
         return field, field.generator - shift * image
 
@@ -162,11 +160,21 @@ class RealField:
         candidates = _roots(flint.fmpq_poly(list(polynomial)) if is_rational else _norm(self, lifted))
         found = []
         for root in sorted(candidates, key=cmp_to_key(_compare_generators)):
-            if is_rational or _at([_ball(value, 64) for value in polynomial], root.ball(64)).contains(0):
-                field, value = self.adjoin(root)
-                if not _at([field(coefficient) for coefficient in polynomial], value):
-                    found.append((field, value))
+            if self.degree == 1:
+                found.append(self.adjoin(root))
+            elif _at([_ball(value, 64) for value in polynomial], root.ball(64)).contains(0):
+                found += self._as_root_of(polynomial, root)
         return found
+
+    def _as_root_of(self, polynomial: Sequence[Number], root: "RealField") -> list[tuple["RealField", Number]]:
+        """The generator of `root`, if it is a root of a polynomial. The field grows only if it must."""
+        common = _gcd(polynomial, root.modulus.coeffs())
+        if len(common) == 2:
+            value = -common[0] / common[1]
+            is_same = _enclosed(_roots(root.modulus), lambda bits: _ball(value, bits)).index == root.index
+            return [(self, value)] * is_same
+        field, value = self.adjoin(root)
+        return [] if _at([field(coefficient) for coefficient in common], value) else [(field, value)]
 
     @cached_property
     def interval(self) -> tuple[Number, Number]:
@@ -189,6 +197,13 @@ def _norm(field: RealField, polynomial: Any) -> Any:
     """The product of a polynomial in x over all conjugates of the generator a."""
     terms = _at(field.modulus.coeffs(), _PLANE.gen(0)).resultant(polynomial, "a").to_dict()
     return flint.fmpq_poly([terms.get((0, power), 0) for power in range(max(e for _, e in terms) + 1)])
+
+
+def _gcd(first: Sequence[Number], second: Sequence[Number]) -> Sequence[Number]:
+    """A greatest common divisor of polynomials over one field, constant first. The second's last term is not zero."""
+    while second:
+        first, second = second, _remainder(first, second)
+    return first
 
 
 def _remainder(first: Sequence[Number], second: Sequence[Number]) -> list[Number]:

@@ -210,7 +210,7 @@ class Polynomial:
         """This polynomial at elements of `ring`, which is by default its own."""
         ring = ring or self.ring
         raws = [ring(image).raw for image in images]
-        return ring.reduced(checked_composition(self.raw, [*raws, ring(self.ring.field.generator).raw]))
+        return ring.reduced(_composed(self.raw, [*raws, ring(self.ring.field.generator).raw]))
 
     def value(self, point: Sequence[Number], field: RealField) -> Number:
         return self.at(point, Ring(0, field)).constant
@@ -254,7 +254,7 @@ def checked_power(raw: Any, exponent: int) -> Any:
     return checked_product(checked_product(half, half), raw ** (exponent % 2))
 
 
-def checked_composition(raw: Any, images: Sequence[Any]) -> Any:
+def _composed(raw: Any, images: Sequence[Any]) -> Any:
     """A flint polynomial at others, unless the result could be too large to hold."""
     sums = [image for image, degree in zip(images, raw.degrees(), strict=True) if degree > 0 and len(image) > 1]
     if sums and raw.total_degree() > 1 and _most_terms(raw, images) > MAX_COMPOSED_TERMS:

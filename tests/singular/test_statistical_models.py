@@ -6,7 +6,7 @@ from itertools import combinations
 import pytest
 import sympy
 
-from algstat import Graph, Independences, arma, compare, discrete, gaussian, lam, rho
+from algstat import Graph, Independences, arma, compare, discrete, gaussian, lam, rho, semialgebraic
 
 half = Fraction(1, 2)
 
@@ -65,6 +65,20 @@ def test_a_bow_has_directions_that_its_charts_jacobian_misses():
     assert {rho("Z", "Y"): 1} in model.tangent_cone()
     assert model.tangent_cone().is_linear() and not model.is_smooth()
     assert compare(model, gaussian("Z -> X -> Y; Z -> Y")).order == float("inf")
+
+
+def test_a_system_with_a_singular_closure_is_its_tetrad():
+    """Two instruments for one confounded arrow."""
+    system = gaussian("a -> x; b -> x; a -> b; x -> y; x <-> y")
+    tetrad = rho("a", "x") * rho("b", "y") - rho("a", "y") * rho("b", "x")
+    assert compare(system, semialgebraic([tetrad], system.coordinates)).one_sided == (float("inf"),) * 2
+    assert system.tangent_cone().dimension == 5
+
+
+def test_two_correlated_errors_miss_a_common_cause_at_third_order():
+    """With h = 2 the gap is rho(1, 3) - rho(3, 4) rho(1, 4), the product of the weight of 3 -> 4 and two loadings."""
+    common_cause = gaussian(Graph("3 -> 4 -> 1; h -> 1; h -> 2; h -> 4", latent=["h"]))
+    assert compare(gaussian("3 -> 4 -> 1 <-> 2 <-> 4"), common_cause).one_sided == (3, 1)
 
 
 def test_arma_at_white_noise_has_the_geometric_directions():

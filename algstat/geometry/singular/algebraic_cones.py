@@ -10,7 +10,6 @@ from ...budget import DEFAULT_SECONDS
 from ...errors import ModelError
 from ...exact.real_ideals import Ideal
 from ...models.base import Model
-from ..work import check_options
 from .conditions import ZERO, Condition, System, equations_of
 from .cones import Cone
 from .directions import Directions
@@ -83,10 +82,9 @@ def algebraic_cone(
     >>> cusp.algebraic_cone().equations, [-1, 0] in cusp.algebraic_cone(), [-1, 0] in cusp.tangent_cone()
     ([y**2], True, False)
     """
-    from ..membership import locate
+    from ..sites import Site
 
     if not isinstance(model, Model):
         raise ModelError(f"Expected a model, not {model!r:.80}.")
-    check_options(seed, budget)
-    point, doubt = locate(at, model, seed=seed)
-    return doubt if isinstance(doubt, Undecided) else AlgebraicCone(model, point, float(budget), seed)
+    site = Site.of(at, model, seed=seed, budget=budget)
+    return AlgebraicCone(model, site.point, float(budget), seed) if site.doubt is None else site.doubt

@@ -1,6 +1,6 @@
 """Tangent cones as users see them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -13,9 +13,10 @@ from ...models.base import Model
 from ...models.spaces import Point
 from ...notation.display import Displayed
 from ...notation.fragments import Equation, Fragment, Heading, Paragraph
+from .closures import germs_and_cones
 from .conditions import NOT_ZERO, ZERO, Condition, System, conjunction
 from .directions import Directions
-from .germs import RealGerm, germs
+from .germs import RealGerm
 from .outlines import union
 from .pieces import decompose
 from .regularity import realised
@@ -32,13 +33,6 @@ SHOWN = 8
 CURVE_ORDER = 3
 # The budget of each part of a brief display.
 DISPLAY_SECONDS = 4.0
-
-
-def directions_of(models: Sequence[Model], point: Point, work: RealWork) -> list[Directions]:
-    """The cones of some models in one view, from a family's theorem where it has one."""
-    lifted = [model.lifted_cone(point) for model in models]
-    found = germs([cone or model for cone, model in zip(lifted, models, strict=True)], point, work)
-    return [Directions(germ, cone.evidence if cone else None) for germ, cone in zip(found, lifted, strict=True)]
 
 
 class Cone(Displayed):
@@ -77,7 +71,7 @@ class Cone(Displayed):
             return settled(question)
 
     def _whole(self) -> Directions:
-        return directions_of([self.model], self.point, self._work)[0]
+        return germs_and_cones([], [self.model], self.point, self._work)[1][0]
 
     @cached_property
     def _directions(self) -> Directions:

@@ -17,7 +17,6 @@ from ...models.embedded import in_one_space
 from ...models.spaces import Point
 from ...notation.display import Displayed
 from ...notation.fragments import Fragment, Heading, Paragraph, Table
-from ..work import check_options
 from .germs import germs
 from .sampling import Sampler
 from .solver import RealWork, Unsettled, settled
@@ -105,19 +104,17 @@ def estimate_order(
     >>> [round(order, 1) for order in estimate_order(cusp, line).one_sided]
     [1.5, 1.0]
     """
-    from ..membership import locate
+    from ..sites import Site
 
-    check_options(seed, budget)
     given = list(radii) if isinstance(radii, Iterable) else [None]
     if not all(isinstance(radius, Real) and MIN_RADIUS <= float(radius) <= MAX_RADIUS for radius in given):
         raise ModelError(f"radii is a list of numbers from {MIN_RADIUS} to {MAX_RADIUS}, not {radii!r:.80}.")
     if len(radii := sorted(set(map(float, given)), reverse=True)) < 2:
         raise ModelError("An exponent needs at least two different radii.")
     a, b = in_one_space(a, b)
-    point, doubt = locate(at, a, b, seed=seed)
-    if isinstance(doubt, Undecided):
-        return doubt
+    if (site := Site.of(at, a, b, seed=seed, budget=budget)).doubt is not None:
+        return site.doubt
     work = RealWork(Budget(budget), seed)
     with work.budget.shown():
-        sides = (one_sided_estimate(*pair, point, work, radii) for pair in ((a, b), (b, a)))
+        sides = (one_sided_estimate(*pair, site.point, work, radii) for pair in ((a, b), (b, a)))
         return settled(lambda: OrderEstimate(*sides))

@@ -7,8 +7,8 @@ import sympy
 
 from ...errors import PointError
 from ...exact.linear import Vector, dot
-from ...exact.number_fields import RealField, as_sympy
-from ...exact.numbers import NoSquareRoot, Number
+from ...exact.number_fields import RealField, as_sympy, coefficients
+from ...exact.numbers import FACTORED_BITS, NoSquareRoot, Number, height
 from ...exact.real_polynomials import Polynomial, Ring
 from ...models.base import Model
 from ...models.charts import LiftedCone
@@ -70,7 +70,9 @@ class View:
             return [sum((series[i] * value for i, value in row.items()), arc.ring(0)) for row in rows]
 
         ratio = next(arc.ring.field(given) / own for given, own in zip(direction, arc.direction, strict=True) if own)
-        t = sympy.Symbol("t", positive=True) * sympy.root(as_sympy(ratio), arc.speed)
+        # SymPy tries to factor whatever stands under a root, so a long ratio is left in the direction.
+        is_short = arc.speed == 1 or max(map(height, coefficients(ratio))) <= FACTORED_BITS
+        t = sympy.Symbol("t", positive=True) * sympy.root(as_sympy(ratio) if is_short else 1, arc.speed)
         changes = combined(self.frame.steps, combined(self._inverse, arc.series))
         moved = [change.expression([t]) / unit for change, unit in zip(changes, self.frame.units, strict=True)]
         moved += [-sum(moved)] * self.frame.is_tabular
@@ -185,9 +187,15 @@ class RealGerm:
                 doubt = error
         raise doubt or PointError("The point is neither in the model nor a limit of its points.")
 
+    @property
+    def _simplest(self) -> Sequence[System]:
+        if self.has_hidden and not any(piece.has_hidden for piece in self.explicit):
+            return [piece.system for piece in self.explicit]
+        return self.systems
+
     def __and__(self, other: "RealGerm") -> "RealGerm":
         """The intersection, for germs whose hidden variables are distinct."""
-        systems = [first + second for first in self.systems for second in other.systems]
+        systems = [first + second for first in self._simplest for second in other._simplest]
         stated = [first.system + second.system for first in self.outer for second in other.outer]
         return RealGerm(self.view, systems, self.work, stated)
 

@@ -169,7 +169,7 @@ def graphs_in(equation: Polynomial, visible: int) -> Iterator[FunctionGraph]:
     """The ways to solve an equation for a variable, smoothly near the origin."""
     hidden = [index for index in sorted(equation.support) if index >= visible]
     for index in hidden or equation.gradient_at_origin:
-        if equation.degrees[index] == 1 and not (hidden and equation.derivative(index).support):
+        if equation.degrees[index] == 1 and (not hidden or sign_near_origin(equation.derivative(index), visible)):
             yield FunctionGraph.of(equation, index)
 
 

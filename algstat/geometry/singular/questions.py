@@ -12,8 +12,9 @@ from ...exact.numbers import Number, Rational
 from ...models.base import Model
 from ...models.combined import Combination
 from ...models.spaces import Point
+from .closures import closure_near, germs_and_cones
 from .conditions import Condition
-from .cones import Cone, directions_of
+from .cones import Cone
 from .dimensions import model_dimension
 from .directions import Directions
 from .estimates import one_sided_estimate
@@ -69,9 +70,10 @@ def one_sided_order(
 
 
 def _tighten(a: Model, b: Model, point: Point, bounds: Bounds, work: RealWork) -> Evidence:
+    a, b = (closure_near(model, point, work) for model in (a, b))
     if hidden_count(a) + hidden_count(b) > FEW_HIDDEN or a.lifted_cone(point) or b.lifted_cone(point):
         with work.attempt(work.budget.remaining / 4):
-            if _has_own_direction(*directions_of([a, b], point, work)):
+            if _has_own_direction(*germs_and_cones([], [a, b], point, work)[1]):
                 bounds.upper = bounds.lower
                 return Evidence("one tangent cone has a direction that the other lacks")
     # The moves follow the target's coordinates, so those are fitted first.
@@ -86,7 +88,7 @@ def _tighten(a: Model, b: Model, point: Point, bounds: Bounds, work: RealWork) -
             return Evidence("every real arc of one model lies in the closure of the other")
         if bounds.is_exact:
             return Evidence("an explicit real arc stays this far away, and from every arc a move is this short")
-    raise Unsettled("the bounds from the moves and from the arcs do not meet within the budget")
+    raise work.limit_met or Unsettled("the bounds from the moves and from the arcs do not meet within the budget")
 
 
 def _has_own_direction(source: Directions, target: Directions) -> bool:
@@ -97,16 +99,6 @@ def _has_own_direction(source: Directions, target: Directions) -> bool:
     return False
 
 
-def _with_cones(models: list[Model], point: Point, work: RealWork) -> tuple[list[RealGerm], list[Directions]]:
-    """The germs of some models and their cones, all in one view."""
-    lifted = [model.lifted_cone(point) for model in models]
-    found = germs([*models, *filter(None, lifted)], point, work)
-    own, theorems = found[: len(models)], iter(found[len(models) :])
-    _require_point(models, own, point)
-    pairs = zip(own, lifted, strict=True)
-    return own, [Directions(next(theorems), cone.evidence) if cone else Directions(germ) for germ, cone in pairs]
-
-
 def overlap(a: Model, b: Model, point: Point, budget: Budget, seed: int) -> Answer | Undecided:
     """Whether some direction lies in the cones of both models, but not in that of their intersection."""
     if (included := a.includes(b) or b.includes(a)) is not None and included:
@@ -115,7 +107,8 @@ def overlap(a: Model, b: Model, point: Point, budget: Budget, seed: int) -> Answ
     def question() -> Answer:
         inside = (model for model in a.common_submodels(b) if a.includes(model) and b.includes(model))
         shared = [model for model in islice(inside, 2) if _surely_holds(model, point)]
-        found, cones = _with_cones([a, b, *shared], point, RealWork(budget, seed))
+        found, cones = germs_and_cones([a, b], [a, b, *shared], point, RealWork(budget, seed))
+        _require_point([a, b], found, point)
         answer = find_overlap(found[0], found[1], cones[0], cones[1], cones[2:])
         witness = answer.witness and {symbol: value for symbol, value in answer.witness.items() if value != 0}
         return Answer(answer.holds, answer.evidence, witness)
@@ -135,7 +128,8 @@ def is_smooth(model: Model, point: Point, budget: Budget, seed: int) -> Answer |
     """Whether the model is a smooth manifold without boundary near a point."""
 
     def question() -> Answer:
-        found, cones = _with_cones([model], point, RealWork(budget, seed))
+        found, cones = germs_and_cones([model], [model], point, RealWork(budget, seed))
+        _require_point([model], found, point)
         return smoothness(found[0], cones[0])
 
     return settled(question)

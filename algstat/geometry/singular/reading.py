@@ -89,7 +89,8 @@ def systems_of(model: Model, state: State, ring: Ring, hidden: int | None, work:
         # The chart gives correlations, and the state has other variances.
         raise NoSquareRoot
     defined = (Condition(_parts(image, ring)[1], NOT_ZERO) for image in images)
-    return [tuple(dict.fromkeys([*_stated(gaps, model.chart.slacks(parameters), ring, work), *defined]))]
+    slacks = () if model.chart.is_range_implied else model.chart.slacks(parameters)
+    return [tuple(dict.fromkeys([*_stated(gaps, slacks, ring, work), *defined]))]
 
 
 class Centring:

@@ -24,6 +24,8 @@ KEPT = 4
 STARTS = 6
 MAX_FACES = 16
 MAX_STEPS = 90
+# With more digits than these, a step is charged more.
+USUAL_DIGITS = 400
 
 Reals = list[Any]
 
@@ -61,7 +63,8 @@ class _Face:
         self.equations = [_Function(p, context) for p, signs in piece.system if signs == ZERO or p in active]
         open_ended = (c for c in piece.conditions if c.signs not in (ZERO, NOT_ZERO) and c.polynomial not in active)
         self.slacks = [(_Function(polynomial, context), sum(signs)) for polynomial, signs in open_ended]
-        self.cost = 1e-4 + 2e-5 * sum(len(function.terms) for function in self.equations)
+        terms = sum(len(function.terms) for function in self.equations)
+        self.cost = (1e-4 + 2e-5 * terms) * max(1, context.dps / USUAL_DIGITS) ** 1.5
 
     def settle(self, start: Reals, radius: Any, tolerance: Any) -> Reals | None:
         """A point of the face that the shortest steps reach from a start, if they converge."""

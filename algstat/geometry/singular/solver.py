@@ -19,7 +19,7 @@ from . import z3_process
 Result = TypeVar("Result")
 
 # z3's count of its own work in a nominal second.
-STEPS_PER_SECOND = 6_000_000
+STEPS_PER_SECOND = 4_000_000
 # Work is counted, not timed. But some algebra escapes the count, so a step is also stopped once it has had this many
 # times its allowance of processor time, and this many seconds more.
 CLOCK_MARGIN = 2
@@ -148,6 +148,8 @@ class RealWork:
         self.random = random.Random(int(seed))
         # Facts that were costly to find, by the question and the piece.
         self.known: dict[Any, Any] = {}
+        # The last stated limit that ended an attempt. It explains an open question better than the budget does.
+        self.limit_met: LimitError | None = None
         self.restart(budget)
 
     def _clock(self) -> float:
@@ -170,14 +172,15 @@ class RealWork:
         self.restart(_Share(whole, seconds))
         self._deadline = min(self._deadline, deadline)
         try:
-            with suppress(*STOPS):
-                yield
+            yield
+        except STOPS as error:
+            self.limit_met = error if isinstance(error, LimitError) else self.limit_met
         finally:
             self.budget, self._deadline = whole, deadline
 
     def _reply(self, kind: str, text: str, share: float, seed: int = 0) -> dict[str, Any] | None:
         """z3's model and its other findings, or None if there is none. It may take a share of the budget left."""
-        self.spend(1e-3 + len(text) * 1e-7)
+        self.spend(2e-3 + len(text) * 1e-7)
         seconds = min(self.budget.remaining * share, MAX_CHECK_SECONDS) + 0.01
         limits = {"steps": int(seconds * STEPS_PER_SECOND), "seconds": seconds * CLOCK_MARGIN + CLOCK_SLACK}
         reply = z3_process.ask(owner=self._name, kind=kind, text=text, seed=seed, **limits)

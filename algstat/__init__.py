@@ -35,7 +35,8 @@ class _Package(ModuleType):
         if name == "__all__":
             return sorted(public for layer in _LAYERS for public in _load(layer).__all__)
         if not name.startswith("_"):
-            for module in map(_load, _LAYERS):
+            # The function `report` needs none of the layers that come before its own.
+            for module in map(_load, [name] if name == "report" else _LAYERS):
                 if name in module.__all__:
                     vars(self)[name] = getattr(module, name)
                     return vars(self)[name]

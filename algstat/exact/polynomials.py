@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cmp_to_key
+from itertools import compress
 from typing import Any
 
 import flint
@@ -40,13 +41,18 @@ def to_expressions(polynomials: Iterable[Iterable[Term]], symbols: Any) -> list[
             sympy.Add(*(sympy.Mul(to_sympy(c), *(symbols[i] ** e for i, e in powers)) for powers, c in terms))
             for terms in sums
         ]
-    factors: dict[Any, sympy.Expr] = {c: to_sympy(c) for c in {c for terms in sums for _, c in terms}}
-    factors |= {(i, e): symbols[i] ** e if e > 1 else symbols[i] for i, e in powers_used}
+    # Coefficients go by their text, which hashes faster than they do.
+    factors: dict[Any, sympy.Expr] = {str(c): c for terms in sums for _, c in terms}
+    factors = {text: to_sympy(c) for text, c in factors.items()}
+    # In this order the powers are nearly sorted already.
+    for i, e in sorted(powers_used, key=lambda power: (power[1] > 1, symbols[power[0]].name, power[1])):
+        factors[i, e] = symbols[i] ** e if e > 1 else symbols[i]
     in_order = sorted(factors, key=lambda key: _canonical_place(factors[key]))
     rank, ranked = {key: index for index, key in enumerate(in_order)}, [factors[key] for key in in_order]
 
     def ranks(powers: list[tuple[int, int]], coefficient: Number) -> list[int]:
-        return ([rank[coefficient]] if coefficient != 1 or not powers else []) + sorted(map(rank.__getitem__, powers))
+        found = sorted(map(rank.__getitem__, powers))
+        return found if found and coefficient == 1 else [rank[str(coefficient)], *found]
 
     return [_sum_of_products([ranks(*term) for term in terms], ranked) for terms in sums]
 
@@ -62,7 +68,8 @@ def _sum_of_products(products: list[list[int]], factors: Sequence[sympy.Expr]) -
 
 
 def terms_of(polynomial: Any) -> list[Term]:
-    return [({i: int(e) for i, e in enumerate(powers) if e}, value) for powers, value in polynomial.terms()]
+    indices = range(polynomial.context().nvars())
+    return [({i: int(powers[i]) for i in compress(indices, powers)}, value) for powers, value in polynomial.terms()]
 
 
 def checked_product(first: Any, second: Any) -> Any:

@@ -2,11 +2,9 @@
 
 from ..answers import Undecided
 from ..budget import DEFAULT_SECONDS
-from ..exact.duals import dual_variables, gradient
-from ..exact.echelon import independent_rows
 from ..models import Model
-from ..models.charts import Chart
 from ..models.combined import Union
+from ..models.image.ranks import RandomJacobian
 from . import singular
 from .work import Work
 
@@ -21,11 +19,4 @@ def dimension(model: Model) -> int | Undecided:
     work, chart = Work("dimension", None, model, budget=DEFAULT_SECONDS), model.chart
     if chart is None:
         return work.attempt(lambda: singular.dimension(model, work.budget, work.seed))
-    return work.attempt(lambda: _generic_rank(model, chart, work))
-
-
-def _generic_rank(model: Model, chart: Chart, work: Work) -> int:
-    """The rank of the chart's Jacobian at a random point."""
-    state = chart(dual_variables(work.field, work.field.draw(len(chart.parameters))))
-    rows = [gradient(value) for value in model.space.displacement(state).values()]
-    return len(independent_rows(rows, work.field, work.budget))
+    return work.attempt(lambda: RandomJacobian(model.space, chart, model.fingerprint, work.field.prime).rank)

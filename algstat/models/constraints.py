@@ -1,5 +1,6 @@
 """Constraints that say what they express, and expand into polynomials only when asked."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import sympy
 
 from ..errors import LimitError
+from ..exact.numbers import brief
 from ..notation.display import Displayed
 from ..notation.fragments import Equation, Fragment, Inline, Paragraph
 from ..progress import progress
@@ -72,7 +74,9 @@ class Constraints(Displayed, Sequence[sympy.Expr]):
         self.by_statement = tuple(constraints)
 
     def __len__(self) -> int:
-        return sum(constraint.count for constraint in self.by_statement)
+        if (count := sum(constraint.count for constraint in self.by_statement)) > sys.maxsize:
+            raise LimitError(f"There are {brief(count)} constraints, too many to index. Read `.by_statement`.")
+        return count
 
     def __iter__(self) -> Iterator[sympy.Expr]:
         return (polynomial for _, polynomial in self.items())
@@ -90,7 +94,7 @@ class Constraints(Displayed, Sequence[sympy.Expr]):
         """Each polynomial, after the statement that it expresses."""
         if (terms := sum(constraint.count * constraint.terms for constraint in self.by_statement)) > MAX_TOTAL_TERMS:
             raise LimitError(
-                f"The constraints are too large to expand all at once: they may have {terms:,} terms, and the limit is "
+                f"The constraints are too large to expand all at once: they may have {brief(terms)} terms, and the limit is "
                 f"{MAX_TOTAL_TERMS:,}. Read them by index, or their statements and compact forms in `.by_statement`."
             )
         shown = progress(self.by_statement, "expanding") if terms > QUICK_TERMS else self.by_statement

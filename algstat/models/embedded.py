@@ -101,7 +101,7 @@ class Embedded(Model):
     def inner_point(self, point: Point) -> Point:
         if self.is_polynomial:
             return self.inner.space.point(dict(point), exact=point.is_exact)
-        if not self.space.is_origin(point.state):
+        if not point.is_origin:
             raise ModelError(
                 "A set in log-linear parameters meets exact tables only at the uniform one. "
                 "Write it in cell probabilities, or with loglinear(...)."

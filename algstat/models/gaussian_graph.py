@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain, repeat
 from typing import Any
 
 from ..answers import Evidence
@@ -70,7 +71,7 @@ class GaussianEdgeModel(IndependenceModel):
         return (space.pair(u, v) for u, _, v in self.graph.edges)
 
     def tangent_coordinates(self, point: Point, space: Any) -> frozenset[Key] | None:
-        return frozenset(self.free_coordinates(space)) if self.space.is_origin(point.state) else None
+        return frozenset(self.free_coordinates(space)) if point.is_origin else None
 
 
 class GaussianAncestralModel(GaussianEdgeModel, AncestralModel):
@@ -131,14 +132,15 @@ class GaussianAncestralModel(GaussianEdgeModel, AncestralModel):
 
     def equations(self, state: State) -> Iterator[Number]:
         errors = self._system(state, (node for node, earlier in self._missing if earlier))[1]
-        return (errors[node].get(other, 0) for node, earlier in self._missing for other in earlier)
+        rows = (map(errors[node].get, earlier, repeat(0)) for node, earlier in self._missing if earlier)
+        return chain.from_iterable(rows)
 
     def equations_on(self, other: Model) -> Equations | None:
         # One pass over the residuals costs less than sorting out which statements the other model shares.
         return None
 
     def violation(self, point: Point) -> str | None:
-        is_inside = self.space.is_origin(point.state) or not any(self.equations(point.state))
+        is_inside = point.is_origin or not any(self.equations(point.state))
         return None if is_inside else super().violation(point)
 
     def _identify(self, covariance: State) -> tuple[list[Number], dict[str, Number]]:

@@ -49,7 +49,7 @@ def all_residuals(statements: Sequence[Independence], state: State) -> Iterator[
 def constraints_of(space: Space, statement: Independence) -> Iterator[Constraint]:
     if isinstance(space, TableSpace):
         count = space.codimension(statement)
-        terms = 2 * (space.cells(space.variables) // space.cells(statement.variables)) ** 2
+        terms = 2 * ((space.dimension + 1) // space.cells(statement.variables)) ** 2
         shown = _in_order(space, statement)
         expand = partial(_quadrics, space, statement, count * terms)
         yield Constraint(shown, expand, count=count, terms=terms, compact=partial(_in_margins, space, shown))

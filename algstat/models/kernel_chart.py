@@ -70,7 +70,7 @@ class KernelModel(Model):
     def patch(self, point: Point) -> Patch | None:
         if self.chart is None:
             return None
-        is_origin = self.space.is_origin(point.state)
+        is_origin = point.is_origin
         centre = [value for value, _ in self.chart.uniform()] if is_origin else self.parameters_of(point.state)
         evidence = Evidence("its kernels' parameters are a rational chart with a rational inverse")
         return Patch(evidence, self.equations, self.chart, centre, self._project)
@@ -83,11 +83,15 @@ class KernelModel(Model):
         return (key for block in blocks for names in block.interactions() for key in space.interaction(names))
 
     def tangent_coordinates(self, point: Point, space: Any) -> frozenset[Key] | None:
-        if self.chart is None or not self.space.is_origin(point.state):
+        if self.chart is None or not point.is_origin:
             return None
         require_cells(self.chart.size)
-        keys = frozenset(self.free_coordinates(space))
+        keys = self._axes if space.variables == self.variables else frozenset(self.free_coordinates(space))
         return keys if len(keys) == self.chart.size else None
+
+    @cached_property
+    def _axes(self) -> frozenset[Key]:
+        return frozenset(self.free_coordinates(self.space))
 
     def point(self, parameters: Any = None) -> Point:
         """The exact table with these parameters; those left out keep their values at the uniform table.

@@ -81,7 +81,7 @@ class LoglinearModel(Model):
             yield from (transformed[self.space.index(key, margin)] for key in keys)
 
     def violation(self, point: Point) -> str | None:
-        if self.space.is_origin(point.state):
+        if point.is_origin:
             return None
         names = (self._symbol(key, margin) for margin, keys in self.zeros.items() for key in keys)
         floats = self.equations(self.space.point(point, exact=False).state)

@@ -78,7 +78,7 @@ class IndependenceModel(Model):
         return Constraints(c for statement in self.statements for c in constraints_of(self.space, statement))
 
     def violation(self, point: Point) -> str | None:
-        if self.space.is_origin(point.state):
+        if point.is_origin:
             return None
         state, statements = point.state, self.statements
         if isinstance(state, Distribution):

@@ -245,6 +245,11 @@ class Point(Displayed, Mapping[sympy.Symbol, Any]):
         return self.space.variables
 
     @cached_property
+    def is_origin(self) -> bool:
+        """Whether this is complete independence, the uniform table, or the origin."""
+        return self.space.is_origin(self.state)
+
+    @cached_property
     def _values(self) -> dict[sympy.Symbol, Any]:
         state = self.space.mapped(self.state, to_sympy if self.is_exact else float)
         values = map(to_sympy if self.is_exact else float, self.space.values(state))

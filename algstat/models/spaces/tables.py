@@ -47,7 +47,7 @@ class TableSpace(Space):
         self.shape = tuple(levels.values())
         self.position = {name: index for index, name in enumerate(self.variables)}
 
-    @property
+    @cached_property
     def dimension(self) -> int:
         return math.prod(self.shape) - 1
 

@@ -12,8 +12,8 @@ from itertools import combinations
 from typing import TYPE_CHECKING
 
 from ..answers import Answer, Evidence
-from ..errors import GraphError, LimitError
-from .edges import HEAD, MAX_EDGES, TAIL, Edge, Triple, arrow_with
+from ..errors import GraphError
+from .edges import HEAD, TAIL, Edge, Triple, arrow_with, check_edge_count
 from .names import written
 from .separation import connecting_path
 from .structure import closure
@@ -188,7 +188,6 @@ def to_mag(graph: Graph) -> Graph:
     pairs = [(u, v) for u, arrow, v in graph.edges if arrow != "--" and graph.selection.isdisjoint((u, v))]
     for pair in _induced_pairs(graph):
         pairs.append(pair)
-        if len(pairs) > MAX_EDGES:
-            raise LimitError(f"the MAG would have more than {MAX_EDGES:,} edges.")
+        check_edge_count(len(pairs))
     edges: list[Triple] = [(u, arrow_with(mark(u, v), mark(v, u)), v) for u, v in pairs]
     return graph._with(edges + [edge for edge in graph.edges if edge.arrow == "--"], graph.observed, kind=None)

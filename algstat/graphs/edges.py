@@ -41,6 +41,11 @@ class Edge(NamedTuple):
         return f"{written(self.u)} {self.arrow} {written(self.v)}"
 
 
+def check_edge_count(count: int) -> None:
+    if count > MAX_EDGES:
+        raise LimitError(f"a graph may have at most {MAX_EDGES:,} edges, and this one would have more.")
+
+
 def normal_edges(edges: Iterable[Any], nodes: dict[str, None]) -> tuple[Edge, ...]:
     """Distinct edges in normal form. Their ends are added to `nodes`."""
     if not isinstance(edges, Iterable):
@@ -63,8 +68,7 @@ def normal_edges(edges: Iterable[Any], nodes: dict[str, None]) -> tuple[Edge, ..
         if u == v:
             raise GraphError(f"{Edge(u, arrow, v)} is a cycle: an edge cannot join a node to itself.")
         found[tuple.__new__(Edge, (u, arrow, v))] = None
-        if len(found) > MAX_EDGES:
-            raise LimitError(f"a graph may have at most {MAX_EDGES:,} edges.")
+        check_edge_count(len(found))
     return tuple(found)
 
 

@@ -121,17 +121,17 @@ def discriminating_paths(graph: Graph) -> Iterator[tuple[str, ...]]:
 def equivalence_key(mag: Graph) -> Hashable:
     """The nodes, the adjacent pairs, and the parametrising triples with one or two adjacencies (Hu and Evans, 2020).
 
-    A triple is parametrising if no two of its nodes are separated by a set that holds the third.
+    A triple is parametrising if no two of its nodes are separated by a set that holds the third. Those with two
+    adjacencies are the unshielded colliders, for which their arrows stand.
     """
-    marks, triples = mag._marks, set(map(frozenset, unshielded_colliders(mag)))
-    for u, v, w in _bidirected_triples(mag) if "<->" in mag._arrows else ():
-        if w not in marks[u] or w not in marks[v]:
-            triples.add(frozenset((u, v, w)))
-    return frozenset(mag.nodes), frozenset(frozenset((u, v)) for u, _, v in mag.edges), frozenset(triples)
+    marks, triples = mag._marks, _bidirected_triples(mag) if "<->" in mag._arrows else ()
+    distant = frozenset(frozenset((u, v, w)) for u, v, w in triples if w not in marks[u] and w not in marks[v])
+    skeleton = frozenset(frozenset((u, v)) for u, _, v in mag.edges)
+    return frozenset(mag.nodes), skeleton, frozenset(collider_arrows(mag)), distant
 
 
 def _bidirected_triples(mag: Graph) -> Iterator[tuple[str, str, str]]:
-    """Each edge u <-> v with each w in the tail of the head {u, v}, or that makes a head with it."""
+    """Each edge u <-> v with each w in the tail of the head {u, v}, or that makes a head with it, but no spouse."""
     nodes, index, ancestors = mag.nodes, mag._index, ancestor_masks(mag)
     spouses = [mask_of(mag, mag._spouses[node]) for node in nodes]
     parents = [mask_of(mag, mag._parents[node]) for node in nodes]
@@ -139,11 +139,11 @@ def _bidirected_triples(mag: Graph) -> Iterator[tuple[str, str, str]]:
     with_parents = mask_of(mag, (node for node in nodes if mag._parents[node] and mag._spouses[node]))
     for u, _, v in (edge for edge in mag.edges if edge.arrow == "<->"):
         pair, above = mask_of(mag, (u, v)), ancestors[index[u]] | ancestors[index[v]]
-        district = flood(pair, spouses, above)
+        district, near = flood(pair, spouses, above), spouses[index[u]] | spouses[index[v]]
         third, beside = district, 0
         for k in bits(district):
             third, beside = third | parents[k], beside | spouses[k]
-        for k in bits((beside | with_parents) & ~above):
+        for k in bits((beside | with_parents) & ~above & ~near):
             if beside & ancestors[k] and not ancestors[k] & pair:
                 third |= flood(district, spouses, above | ancestors[k], 1 << k) & 1 << k
-        yield from ((u, v, nodes[k]) for k in bits(third & ~pair))
+        yield from ((u, v, nodes[k]) for k in bits(third & ~near))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from numbers import Integral
 from typing import Any
 
@@ -89,7 +90,7 @@ class Independences:
                 found.append(item)
             else:
                 raise GraphError(f"expected statements such as 'X _||_ Y | Z', not {type(item).__name__}.")
-        names = as_names([*as_names(variables), *(name for statement in found for name in statement.variables)])
+        names = tuple(dict.fromkeys(chain(as_names(variables), *(statement.variables for statement in found))))
         check_names(names)
         vars(self).update(statements=tuple(dict.fromkeys(found)), variables=names)
 

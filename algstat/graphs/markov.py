@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from itertools import combinations, islice
+from itertools import combinations
 from typing import TYPE_CHECKING
 
 from ..errors import GraphError, LimitError
+from ..progress import progress
 from .equivalence import missing_edge_statement
 from .independences import Independence, Independences
 from .separation import blanket, minimal_separators
@@ -16,15 +17,20 @@ if TYPE_CHECKING:
     from .graph import Graph
 
 MAX_STATEMENTS = 200_000
+MAX_NAMES_LISTED = 10_000_000
+_LISTED_AT_ONCE = 60
 
 
-def _too_many() -> LimitError:
-    return LimitError(f"listing these independences takes more than {MAX_STATEMENTS:,} statements.")
+def _check_size(statements: int, names: int = 0) -> None:
+    if statements > MAX_STATEMENTS or names > MAX_NAMES_LISTED:
+        raise LimitError(
+            f"listing these independences takes more than {MAX_STATEMENTS:,} statements or {MAX_NAMES_LISTED:,} names. "
+            "Ask for single ones with separated() or separator()."
+        )
 
 
 def _missing_edges(mag: Graph) -> Iterator[tuple[str, str]]:
-    if len(mag.nodes) * (len(mag.nodes) - 1) // 2 - len(mag.edges) > MAX_STATEMENTS:
-        raise _too_many()
+    _check_size(len(mag.nodes) * (len(mag.nodes) - 1) // 2 - len(mag.edges))
     return ((u, v) for u, v in combinations(mag.nodes, 2) if v not in mag._marks[u])
 
 
@@ -62,8 +68,7 @@ def _local(mag: Graph) -> Iterator[Independence]:
                 if node in smaller and smaller not in seen:
                     seen.add(smaller)
                     queue.append(smaller)
-            if len(queue) > MAX_STATEMENTS:
-                raise _too_many()
+                    _check_size(len(queue), len(queue) * position)
         for around, inside in largest.items():
             if rest := inside - around - {node}:
                 yield Independence(node, mag._ordered(rest), mag._ordered(around))
@@ -80,7 +85,9 @@ _KINDS: dict[str, Callable[[Graph], Iterator[Independence]]] = {
 def implied_independences(mag: Graph, kind: str) -> Independences:
     if not isinstance(kind, str) or kind not in _KINDS:
         raise GraphError(f"kind must be one of {', '.join(_KINDS)}, not {kind!r}.")
-    statements = list(islice(_KINDS[kind](mag), MAX_STATEMENTS + 1))
-    if len(statements) > MAX_STATEMENTS:
-        raise _too_many()
+    found, statements, names = _KINDS[kind](mag), [], 0
+    for statement in progress(found, "listing", unit=" statements") if len(mag.nodes) > _LISTED_AT_ONCE else found:
+        statements.append(statement)
+        names += len(statement.variables)
+        _check_size(len(statements), names)
     return Independences(statements, variables=mag.nodes)

@@ -5,8 +5,10 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
-from ..errors import GraphError
+from ..errors import GraphError, LimitError
 from ..notation import names as notation
+
+MAX_NAME_LENGTH = 1_000
 
 # What could be taken for a space, an arrow or a mark between names.
 _NOT_IN_NAMES = (
@@ -14,8 +16,9 @@ _NOT_IN_NAMES = (
     r"\u2190-\u22ff\u2500-\u25ff\u2794-\u2bff"  # arrows, operators and lines
     r"\xad\ufe0e\ufe0f\ufeff"  # invisible
 )
-BARE_NAME = rf"(?!-)(?:-?(?:[A-Za-z0-9.']|_(?!\|\|)|[^{_NOT_IN_NAMES}]))+"
-QUOTED_NAME = r'"(?:[^"\\\n]|\\.)+"'
+# The patterns are bounded, since the matcher needs memory for each repetition; what they cut short is too long.
+BARE_NAME = rf"(?!-)(?:-?(?:[A-Za-z0-9.']|_(?!\|\|)|[^{_NOT_IN_NAMES}])){{1,{MAX_NAME_LENGTH + 1}}}"
+QUOTED_NAME = rf'"(?:[^"\\\n]|\\.){{1,{MAX_NAME_LENGTH + 1}}}"'
 
 _UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]"
 
@@ -24,6 +27,8 @@ def check_names(names: Iterable[str]) -> None:
     """Refuse names that cannot be shown, and distinct ones that would look the same."""
     by_look: dict[str, str] = {}
     for name in names:
+        if len(name) > MAX_NAME_LENGTH:
+            raise LimitError(f"a name may have at most {MAX_NAME_LENGTH:,} characters, and {name[:20]}... has more.")
         if not name.strip() or (not name.isprintable() and re.search(_UNPRINTABLE, name)):
             raise GraphError(f"{name!r} cannot be a name: it is blank, or holds a control character.")
         if not name.isascii() and (twin := by_look.setdefault(unicodedata.normalize("NFC", name), name)) != name:

@@ -7,7 +7,7 @@ its marks, of which background knowledge may have added some.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -106,17 +106,20 @@ def _search(mag: Graph, marks: Marks, *, undirected: bool) -> Iterator[Graph]:
     """The MAGs equivalent to `mag` that have `marks`: try both marks for a circle, and close the rules each time."""
     # A path may discriminate in a member, and not in `mag`.
     is_collider = cache(lambda x, b, y: b not in missing_edge_statement(mag, x, y).given)
-    colliders, stack, dead_ends = _colliders(mag), [(Marking(marks), mag.nodes)], 0
+    colliders, dead_ends = _colliders(mag), 0
+    # Edges are far smaller than a marking, so they are what waits, with the marks to put on them.
+    stack: list[tuple[Iterable[Triple], list[Triple]]] = [(_edges(mag, marks), [])]
     while stack:
-        marking, touched = stack.pop()
-        marking.close(is_collider, touched)
+        edges, choices = stack.pop()
+        marking = Marking(mag.from_edges(edges, nodes=mag.nodes)._marks)
+        for b, c, mark in choices:
+            marking.put(b, c, mark)
+        marking.close(is_collider, choices[0][:2] if choices else mag.nodes)
         graph = mag._with(_edges(mag, marking.marks), mag.nodes, kind=None)
         settled = mag.from_edges([edge for edge in graph.edges if "o" not in edge.arrow])
         viable = settled.is_ancestral() and _colliders(graph) == colliders and (undirected or "--" not in graph._arrows)
         if viable and (circles := marking.circles()):
-            for mark, branch in (HEAD, Marking(marking.marks)), (TAIL, marking):
-                branch.put(*circles[0], mark)
-                stack.append((branch, circles[0]))
+            stack += ((graph.edges, [(*circles[0], mark)]) for mark in (HEAD, TAIL))
         elif viable and graph.is_maximal() and markov_equivalent(mag, graph):
             dead_ends = 0
             yield graph

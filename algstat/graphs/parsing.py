@@ -6,8 +6,10 @@ from functools import cached_property
 from typing import Any
 
 from ..errors import LimitError, ParseError
+from ..progress import progress
 
 MAX_CHARACTERS = 20_000_000
+_READ_AT_ONCE = 200_000
 
 
 def error_at(text: str, position: int, problem: str) -> ParseError:
@@ -48,12 +50,18 @@ class Grammar:
         terminals = "".join(f"\n{name}: /{pattern}/" for name, pattern in self.terminals.items())
         return Lark(self.rules + terminals, parser="lalr", transformer=self.actions)
 
+    def _parse_showing_progress(self, text: str) -> Any:
+        parser = self._parser.parse_interactive(text)
+        for _ in progress(parser.iter_parse(), "reading", unit=" words"):
+            pass
+        return parser.feed_eof()
+
     def parse(self, text: str) -> Any:
         from lark import UnexpectedInput
 
         check_length(text)
         try:
-            return self._parser.parse(text)
+            return self._parser.parse(text) if len(text) < _READ_AT_ONCE else self._parse_showing_progress(text)
         except UnexpectedInput as error:
             is_cut_short = getattr(getattr(error, "token", None), "type", None) == "$END"
             raise unexpected(text, len(text) if is_cut_short else error.pos_in_stream or 0, self.hint) from None

@@ -7,12 +7,12 @@ from typing import Any
 
 from ...errors import GraphError, LimitError, ParseError
 from ..graph import Graph
-from ..names import quoted, unquoted, written_list
+from ..names import QUOTED_NAME, quoted, unquoted, written_list
 from ..parsing import Grammar
 
 MAX_TABLE_ENTRIES = 1_000_000
 
-_WORD = r'"(?:[^"\\\n]|\\.)+"|[^\s",;|(){}\[\]]+'
+_WORD = QUOTED_NAME + r'|[^\s",;|(){}\[\]]+'
 
 
 class _Actions:
@@ -46,7 +46,11 @@ _GRAMMAR = Grammar(
     """,
     _Actions(),
     "BIF has blocks variable X { type discrete [ k ] { ... }; } and probability ( child | parents ) { ... }.",
-    {"WORD": rf"(?!\/[\/*])(?:{_WORD})", "BLOCK": r"\{[^{}]*\}", "_PROPERTY": r'property\b(?:"[^"]*"|[^";{}])*;'},
+    {
+        "WORD": rf"(?!\/[\/*])(?:{_WORD})",
+        "BLOCK": r"\{[^{}]*\}",
+        "_PROPERTY": r'property\b[^";{}]*(?:"[^"]*"[^";{}]*){0,1000};',
+    },
 )
 
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...errors import LimitError, ParseError
-from ..edges import CIRCLE, HEAD, MARKS, MAX_EDGES, TAIL, Triple, arrow_with
+from ..edges import CIRCLE, HEAD, MARKS, TAIL, Triple, arrow_with, check_edge_count
 from ..graph import Graph
 from ..names import BARE_NAME
 from ..parsing import Grammar, error_at
 
 MAX_NESTING = 50
 
-_STRING = r'"(?:[^"\\]|\\[\s\S])*"'
+_STRING = r'"[^"\\]*(?:\\[\s\S][^"\\]*){0,100000}"'
 COMMENT = r"\/\/[^\n]*|#[^\n]*|\/\*[\s\S]*?\*\/"
 HEADER = r'(?:strict\s+)?(digraph|graph|dag|mag|pdag|pag)\b[^\S\n]*+(?:"[^"\n]*"|[\w.]++)?\s*+(?={)'
 
@@ -135,8 +135,7 @@ class _Reader:
             problem = f"[{min(flags)}] after an edge belongs to no node; give the node a statement of its own."
             raise error_at(self.text, chain.arrows[-1].start_pos, problem)
         for left, arrow, right in zip(ends, chain.arrows, ends[1:], strict=False):
-            if len(self.edges) + len(left) * len(right) > MAX_EDGES:
-                raise LimitError(f"a graph may have at most {MAX_EDGES:,} edges.")
+            check_edge_count(len(self.edges) + len(left) * len(right))
             if drawn := self._arrow(arrow, chain.attributes, defaults["edge"]):
                 self.edges += ((u, drawn, v) for u in left for v in right)
         return {name: None for names in ends for name in names}

@@ -1,5 +1,6 @@
 """lavaan's model syntax, read as `sem()` reads it: with the covariances that it adds unasked."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from itertools import chain, combinations
 from typing import Any
 
 from ...errors import ParseError
+from ..edges import check_edge_count
 from ..graph import Graph
 from ..parsing import Grammar, error_at
 
@@ -70,8 +72,7 @@ class _Actions:
     def formula(self, parts: list[Any]) -> list[_Term]:
         split = next(i for i, part in enumerate(parts) if getattr(part, "type", "") == "OPERATOR")
         operator = re.sub(r"\s", "", parts[split])
-        if split * (len(parts) - split) > 1_000_000:
-            raise ParseError(f"line {parts[split].line}: the formula has too many terms.")
+        check_edge_count(split * (len(parts) - split - 1))
         return [_Term(str(v), operator, name, **given) for v in parts[:split] for name, given in parts[split + 1 :]]
 
 
@@ -129,7 +130,9 @@ def _added_covariances(terms: list[_Term]) -> Iterator[_Term]:
         (outcomes, indicators | predictors),
         (predictors, indicators | outcomes | factors | mentioned),
     ):
-        for u, v in combinations([name for name in group if name not in excluded], 2):
+        correlated = [name for name in group if name not in excluded]
+        check_edge_count(math.comb(len(correlated), 2))
+        for u, v in combinations(correlated, 2):
             if (term := _Term(u, "~~", v)).key not in written:
                 yield term
 

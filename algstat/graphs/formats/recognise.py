@@ -9,7 +9,7 @@ from .dot import HEADER
 from .matrices import CODINGS
 from .tetrad import NODES_HEADING
 
-_QUOTED_OR_COMMENT = r'"(?:[^"\\\n]|\\.)*"?|(?:#|//)[^\n]*'
+_QUOTED_OR_COMMENT = r'"[^"\\\n]*(?:\\.[^"\\\n]*){0,100000}"?|(?:#|//)[^\n]*'
 _NUMBER = r"[-+−]?[0-9]+(?:\.[0-9]*)?(?:[eE][-+]?[0-9]+)?"
 
 

@@ -2,14 +2,13 @@
 
 An ideal is a list of elements of a `PolynomialRing`. A job starts in this process. If it proves long it moves to a
 child, which can be stopped at any moment: Singular where that is on PATH, and otherwise the same code. The reduced
-basis is unique, so the route does not affect the answer. Work cannot be foreseen, so time is charged.
+basis is unique, so the route does not affect the answer. Work cannot be foreseen, so its time is charged.
 """
 
 import math
 import pickle
 import re
 import shutil
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -22,6 +21,7 @@ from ..budget import Budget
 from ..errors import AlgstatError
 from . import buchberger
 from .buchberger import Basis, integer_context, plain_terms
+from .children import run
 from .polynomials import PolynomialRing, Term
 
 # How long a job stays in this process: about the cost of starting each kind of child.
@@ -55,22 +55,6 @@ def _watch(seconds: float) -> Callable[[Any], None]:
     return watch
 
 
-def _run(command: list[str], text: bytes, budget: Budget) -> bytes:
-    """The output of a child. `subprocess.run` kills it when time is up, and on Ctrl-C."""
-    start = time.monotonic()
-    limit = budget.remaining if budget.remaining < 1e6 else None
-    try:
-        done = subprocess.run(command, input=text, capture_output=True, timeout=limit, check=False)
-    except subprocess.TimeoutExpired:
-        budget.spend(budget.remaining + 1e-3)
-        raise
-    budget.spend(time.monotonic() - start)
-    if done.returncode:
-        message = (done.stderr or done.stdout).decode(errors="replace")[-300:]
-        raise AlgstatError(f"{command[0]} stopped with status {done.returncode} in a Gröbner basis: {message}")
-    return done.stdout
-
-
 class _Job(NamedTuple):
     polynomials: list[Any]
     ordering: str
@@ -96,7 +80,7 @@ def _in_singular(program: str, job: _Job, context: Any, budget: Budget) -> list[
         for (int k = ncols(i); k > 0; k--) {{ if (deg(lead(i[k]), dropped) > 0) {{ i[k] = 0; }} }}
         print("<" + string(simplify(i, 2)) + ">"); quit;
     """
-    output = _run([program, "-q", "-t", "--no-rc", "--no-stdlib", "--no-shell"], script.encode(), budget).decode()
+    output = run([program, "-q", "-t", "--no-rc", "--no-stdlib", "--no-shell"], script.encode(), budget).decode()
     if not (found := re.fullmatch(r"(?://.*\n)*<([-+*^x\d,]*)>\s*", output)):
         raise AlgstatError(f"Singular gave no Gröbner basis: {output[:300]}")
     return [flint.fmpz_mpoly(text, context) for text in found[1].split(",") if text != "0"]
@@ -118,7 +102,7 @@ def _solved(job: _Job, size: int, budget: Budget) -> list[Any]:
     if singular:
         return _in_singular(singular, job, basis.plain, budget)
     problem = (list(map(plain_terms, job.polynomials)), job.ordering, job.weights, grading, job.dropped)
-    output = _run([sys.executable, "-P", buchberger.__file__], pickle.dumps(problem), budget)
+    output = run([sys.executable, "-P", buchberger.__file__], pickle.dumps(problem), budget)
     return [basis.plain.from_dict(terms) for terms in pickle.loads(output)]
 
 

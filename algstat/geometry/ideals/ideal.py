@@ -10,7 +10,7 @@ import sympy
 
 from ...answers import Answer, Evidence, Undecided
 from ...budget import DEFAULT_SECONDS, Budget, OutOfBudget
-from ...errors import ModelError
+from ...errors import LimitError, ModelError
 from ...exact.groebner import from_terms, groebner_basis, in_ideal
 from ...exact.numbers import Number, to_sympy
 from ...exact.polynomials import PolynomialRing, Term
@@ -92,7 +92,7 @@ class VanishingIdeal(Displayed, Sequence[sympy.Expr]):
             raise ModelError(f"{polynomial} is not a polynomial.")
         try:
             holds = in_ideal([numerator], groebner_basis(self.polynomials(ring), ring, allowed), ring)
-        except OutOfBudget as error:
+        except (OutOfBudget, LimitError) as error:
             return Undecided(str(error))
         return Answer(holds, Evidence(f"its remainder by a Gröbner basis is {'zero' if holds else 'not zero'}"))
 

@@ -29,9 +29,8 @@ from ...exact.polynomials import PolynomialRing, Term, checked_product, evaluate
 from ...exact.relations import Relations
 from ...models import Model
 from ...models.image.homogeneous import Cone
-from ...models.spaces import TableSpace
+from ...models.spaces import CorrelationSpace, TableSpace
 from ...models.spaces.base import objects
-from ...progress import progress
 from .triangular import divisors, triangular_system
 
 # The share of the budget that linear algebra may take before elimination has its turn.
@@ -126,7 +125,7 @@ class ImageIdeal:
     def _pools(self, budget: Budget) -> Iterator[list[Any]]:
         """Ever more irreducible polynomials of the ideal, until a little after they have its rank."""
         last = math.inf
-        for degree in progress(count(1), "degrees"):
+        for degree in count(1):
             if degree > last:
                 return
             if self.relations.of_degree(degree, budget) or not self.relations.codimension:
@@ -145,6 +144,25 @@ class ImageIdeal:
                     return pool, divisors(steps)
         return None
 
+    def _are_alike(self, variables: list[Any]) -> bool:
+        """Whether swapping nodes that have the same neighbours takes each of these covariances to the others."""
+        graph, space = self.model.graph, self.model.space
+        if graph is None or not isinstance(space, CorrelationSpace):
+            return False
+        relations = graph.parents, graph.children, graph.spouses, graph.neighbours
+        roles = [tuple(related(node) for related in relations) for node in space.variables]
+        pairs, places = list(space.keys()), [variable.monomial(0).index(1) for variable in variables]
+        return max(places) < len(pairs) and len({frozenset(roles[i] for i in pairs[place]) for place in places}) == 1
+
+    def _grouped(self, basis: list[Any], factors: list[Any], budget: Budget) -> list[Any]:
+        """What to saturate by. Variables are quickest all at once, and longer factors one at a time."""
+        variables, longer = [f for f in factors if len(f) == 1], [f for f in factors if len(f) > 1]
+        # The part of the ideal up to a degree has the model's symmetries, so one variable can stand for its like.
+        if len(variables) > 1 and self._are_alike(variables):
+            is_saturated = saturate_homogeneous(basis, self.ring, variables[0], budget) is basis
+            variables = [] if is_saturated else variables
+        return [math.prod(variables), *longer] if variables else longer
+
     def complete(self, budget: Budget) -> tuple[list[list[Term]], Evidence]:
         """Minimal generators of the whole ideal.
 
@@ -153,11 +171,9 @@ class ImageIdeal:
         """
         if (found := self._triangular(budget)) is None:
             return self._minimal(self._eliminated(budget), budget), Evidence("elimination of the chart's parameters")
-        generators = basis = found[0]
-        # Variables are quickest to saturate by all at once, and longer factors one at a time.
-        variables = [factor for factor in found[1] if len(factor) == 1]
-        factors = [math.prod(variables)] * bool(variables) + found[1][len(variables) :]
-        for factor in progress(factors if len(basis) > 1 else (), "saturations"):
+        basis, factors = found
+        generators = basis
+        for factor in self._grouped(basis, factors, budget) if len(basis) > 1 else ():
             generators = saturate_homogeneous(generators, self.ring, factor, budget)
         if generators is not basis or len(basis) > len(self.relations.basis):
             basis = groebner_basis(generators, self.ring, budget)

@@ -55,8 +55,10 @@ def is_submodel(
     """
     small, large = in_one_space(small, large)
     check_options(seed, budget)
+    allowed = Budget(budget)
     try:
-        return _inclusion(small, large, closure, Budget(budget), seed)
+        with allowed.shown():
+            return _inclusion(small, large, closure, allowed, seed)
     except STOPS as error:
         return Undecided(str(error))
     except NoSquareRoot:

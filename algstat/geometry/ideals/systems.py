@@ -19,7 +19,6 @@ from ...exact.polynomials import PolynomialRing, Term, terms_of
 from ...graphs import Graph
 from ...models import Model
 from ...models.spaces import CorrelationSpace
-from ...progress import progress
 
 # The bits for the degree in each node, when a multidegree is held as one integer.
 DEGREE_BITS = 8
@@ -107,7 +106,7 @@ def system_ideal(space: CorrelationSpace, graph: Graph, budget: Budget) -> list[
     depths = system.depths()
     degrees = [depths[v] - depths[u] for u, v in weights] + [depths[u] + depths[v] for u, v in pairs]
     basis: list[Any] = []
-    for v, parents in enumerate(progress(system.parents, "nodes")):
+    for v, parents in enumerate(system.parents):
         with_error = [
             entry.get((u, v), ring(0)) - sum(weight[p, v] * entry.get((min(u, p), max(u, p)), 0) for p in parents)
             for u in range(v)

@@ -18,7 +18,7 @@ from ...models.spaces import CorrelationSpace, Space, TableSpace
 from ..singular.solver import Unsettled
 from ..work import check_options
 from .ideal import UnfinishedIdeal, VanishingIdeal, degree_of
-from .images import ImageIdeal
+from .images import ImageIdeal, Share
 from .real import RealSet
 from .systems import linear_system, system_ideal
 
@@ -45,7 +45,9 @@ def vanishing_ideal(
     if degree is not None and (isinstance(degree, bool) or not isinstance(degree, Integral) or degree < 1):
         raise ModelError(f"degree must be a positive whole number, not {degree!r}.")
     check_options(seed, budget)
-    return ideal_within(model, degree, Budget(budget), seed)
+    allowed = Budget(budget)
+    with allowed.shown():
+        return ideal_within(model, degree, allowed, seed)
 
 
 def _plain_part(model: Model) -> Model | None:
@@ -78,7 +80,7 @@ def ideal_within(model: Model, degree: int | None, budget: Budget, seed: int) ->
             return ideal_within(plain, degree, budget, seed)
         if degree is not None:
             return _of_cone(model.space, *ImageIdeal(model, seed).up_to(degree, budget), degree)
-    except (OutOfBudget, Unsettled) as error:
+    except (OutOfBudget, LimitError, Unsettled) as error:
         return UnfinishedIdeal(f"the ideal was not found: {error}")
     return _of_chart(model, budget, seed)
 
@@ -91,20 +93,21 @@ def _of_cone(space: Space, generators: list[list[Term]], evidence: Evidence, deg
 
 
 def _of_chart(model: Model, budget: Budget, seed: int) -> VanishingIdeal | UnfinishedIdeal:
-    space, image, reserve = model.space, None, budget.remaining * PARTIAL_SHARE
-    budget.spent += reserve
+    space, image, main = model.space, None, Share(budget, 1 - PARTIAL_SHARE)
+    reserve = Budget(max(budget.remaining * PARTIAL_SHARE, 1e-3))
     try:
         if isinstance(space, CorrelationSpace) and (graph := linear_system(model)) is not None:
             evidence = Evidence("elimination of the weights, one node at a time")
-            return _of_cone(space, system_ideal(space, graph, budget), evidence, None)
+            return _of_cone(space, system_ideal(space, graph, main), evidence, None)
         image = ImageIdeal(model, seed)
-        return _of_cone(space, *image.complete(budget), None)
-    except (OutOfBudget, LimitError) as error:
-        partial = _low_degrees(space, image or ImageIdeal(model, seed), Budget(max(reserve, 1e-3)))
-        known = "" if partial is None else f"; .partial holds it up to degree {partial.degree}"
-        return UnfinishedIdeal(f"the ideal is not complete: {error}{known}", partial=partial)
-    finally:
-        budget.spent -= reserve
+        return _of_cone(space, *image.complete(main), None)
+    except OutOfBudget:
+        reason = f"the budget of {budget.seconds:g} s of work ran out; pass a larger budget="
+    except LimitError as error:
+        reason = str(error)
+    partial = _low_degrees(space, image or ImageIdeal(model, seed), reserve)
+    known = "" if partial is None else f"; .partial holds it up to degree {partial.degree}"
+    return UnfinishedIdeal(f"the ideal is not complete: {reason}{known}", partial=partial)
 
 
 def _low_degrees(space: Space, image: ImageIdeal, budget: Budget) -> VanishingIdeal | None:

@@ -29,9 +29,12 @@ def _levels(text: str) -> int | dict[str, int]:
     try:
         if "=" not in text:
             return int(text)
-        return {name.strip(): int(count) for name, count in (item.rsplit("=", 1) for item in _names(text))}
+        levels = {name.strip(): int(count) for name, count in (item.rsplit("=", 1) for item in _names(text))}
     except ValueError:
         raise argparse.ArgumentTypeError(f"expected a number, or a list such as X=3,Y=4, not {text!r}") from None
+    if len(levels) < len(_names(text)):
+        raise argparse.ArgumentTypeError(f"{text!r} names a variable twice")
+    return levels
 
 
 def _model_options() -> argparse.ArgumentParser:
@@ -88,6 +91,7 @@ def _parser() -> argparse.ArgumentParser:
     report.add_argument("models", nargs="+", metavar="MODEL", help=_STRUCTURE)
     report.add_argument("-o", "--output", metavar="FILE", help="a .tex or .pdf file; by default the source is printed")
     report.add_argument("--title", default="", help="the title of the document")
+    report.add_argument("--font", help="an installed font, for names in scripts that pdflatex lacks")
     report.add_argument("--data", metavar="FILE", help="also fit the models to these data, and select between them")
     _add_comparison_options(report)
     _add_data_options(report)
@@ -155,15 +159,18 @@ def _shown(options: argparse.Namespace, result: Any) -> str:
 
 def _constraints(options: argparse.Namespace) -> str:
     from .notation import terminal, typesetting
-    from .notation.fragments import Equation, Heading
+    from .notation.fragments import Equation, Fragment, Heading, Paragraph
 
     (model,) = _models(options.models, options)
     constraints = model.constraints()
+    fragments: list[Fragment]
     if options.expand and constraints.by_statement:
         fragments = [Equation(polynomial, label=statement) for statement, polynomial in constraints.items()]
     else:
         fragments = list(constraints.fragments(brief=False))
     fragments += [Equation(relation.lhs, relation.rhs, relation.rel_op) for relation in model.inequalities()]
+    if not model.is_implicit:
+        fragments.append(Paragraph("The model satisfies these conditions, but they need not define it."))
     return typesetting.standalone(fragments) if options.latex else terminal.render([Heading(model.reading), *fragments])
 
 
@@ -172,8 +179,8 @@ def _comparison(a: Any, b: Any, options: argparse.Namespace) -> Any:
     return algstat.compare(a, b, at, **_given(options, "seed", "budget"))
 
 
-def _selection(a: Any, b: Any, options: argparse.Namespace) -> Any:
-    return algstat.select(a, b, algstat.read_data(options.data), **_given(options, "n", "counts", "alpha", "rule"))
+def _selection(a: Any, b: Any, data: Any, options: argparse.Namespace) -> Any:
+    return algstat.select(a, b, data, **_given(options, "n", "counts", "alpha", "rule"))
 
 
 def _compare(options: argparse.Namespace) -> str:
@@ -183,7 +190,7 @@ def _compare(options: argparse.Namespace) -> str:
 
 def _select(options: argparse.Namespace) -> str:
     a, b = _models(options.models, options)
-    return _shown(options, _selection(a, b, options))
+    return _shown(options, _selection(a, b, algstat.read_data(options.data), options))
 
 
 def _report(options: argparse.Namespace) -> str:
@@ -198,8 +205,8 @@ def _report(options: argparse.Namespace) -> str:
         if a.space.signature != b.space.signature:
             things.append("They are not compared, since their variables or levels differ.")
         else:
-            things += [_comparison(a, b, options)] + ([] if data is None else [_selection(a, b, options)])
-    document = algstat.report(things, title=options.title)
+            things += [_comparison(a, b, options)] + ([] if data is None else [_selection(a, b, data, options)])
+    document = algstat.report(things, title=options.title, font=options.font)
     return document.latex() if options.output is None else f"Saved {document.save(options.output)}"
 
 

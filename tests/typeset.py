@@ -12,9 +12,9 @@ needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdfla
 needs_poppler = pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext")
 
 
-def compiled(source, files=None):
+def compiled(source, files=None, engine="pdflatex"):
     """The PDF, after checking that nothing runs off a line or a page, and that no character is missing."""
-    pdf, log = compile_pdf("pdflatex", source, files or {})
+    pdf, log = compile_pdf(engine, source, files or {})
     faults = re.findall(r"^(?:Overfull|Missing character).*\n.*", log, re.MULTILINE)
     assert not faults, "\n".join(faults[:5])
     return pdf

@@ -65,9 +65,6 @@ def written_list(names: Iterable[str]) -> str:
     return notation.listed(map(written, as_names(names)), most=12)
 
 
-listed = written_list
-
-
 def as_list(items: Any, expected: str) -> list[Any]:
     """The items of an argument that is a collection. `expected` says what it should be."""
     if isinstance(items, str) or not isinstance(items, Iterable):

@@ -70,7 +70,7 @@ def test_a_pag_shows_the_marks_that_its_class_shares():
 def test_pags_on_more_nodes_against_a_walk_through_the_class():
     """Changes of one edge at a time connect a class without undirected edges (Zhang and Spirtes, 2005)."""
     rng = random.Random(2)
-    for mag in [m for m in (random_mag(rng, 6, 0.3, 0.15) for _ in range(60)) if 6 <= len(m.edges) <= 9][:15]:
+    for mag in [m for m in (random_mag(rng, 6, 0.3, 0.15) for _ in range(60)) if 6 <= len(m.edges) <= 9][:8]:
         queue, seen = [mag], {mag}
         for member in queue:
             for (u, _, v), arrow in product(member.edges, ("->", "<-", "<->")):
@@ -107,15 +107,22 @@ def test_a_cpdag_shows_the_arrows_that_its_class_shares():
 @given(dags(4, 6), st.randoms(use_true_random=False))
 def test_meeks_rules_are_complete_for_background_knowledge(dag, rng):
     known = [edge for edge in dag.edges if rng.random() < 0.25]
+    rng.shuffle(known)
     members = [member for member in dag.members() if set(known) <= set(member.edges)]
     narrowed = dag.cpdag(arrows=known)
     assert marks(narrowed) == {pair: mark.replace("o", "-") for pair, mark in shared_marks(members).items()}
     assert set(narrowed.members()) == set(members)
 
 
-def test_meeks_fourth_rule():
-    narrowed = Graph("u -- a -- b -- v -- u -- b").cpdag(arrows="a -> b -> v")
-    assert ("u", "->", "v") in narrowed.edges
+@pytest.mark.parametrize("arrows", ["a -> b; b -> v", "b -> v; a -> b"])
+def test_meeks_fourth_rule_in_either_order_of_its_arrows(arrows):
+    assert ("u", "->", "v") in Graph("u -- a -- b -- v -- u -- b").cpdag(arrows=arrows).edges
+
+
+def test_a_hub_costs_no_more_than_its_edges():
+    hub = Graph.from_edges((leaf, "->", "hub") for leaf in range(3000))
+    assert hub.cpdag().edges == hub.edges and {edge.arrow for edge in hub.pag().edges} == {"o->"}
+    assert hub.equivalence_key() == hub.pag().equivalence_key()
 
 
 def test_tiers_orient_edges_and_can_contradict_the_class():

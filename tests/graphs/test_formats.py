@@ -265,3 +265,36 @@ def test_lavaan_itself_reads_the_same_graphs(tmp_path):
     output = subprocess.run(["Rscript", "script.R"], cwd=tmp_path, capture_output=True, text=True, check=True).stdout
     for model, edges in zip(models, output.splitlines(), strict=True):
         assert set(parse_graph(model, ignore_constraints=True).edges) == set(Graph(edges).edges)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("dag { a <-o b }", "a circle mark is @"),
+        ("dag { a o-o b }", "a circle mark is @"),
+        ("dag { age:sex -> y }", "colon"),
+        ("dag { a -> b [latent] }", "belongs to no node"),
+        ("digraph { a [s=big] }", "neither true nor false"),
+        ("f =~ a + b + c; a ~ 0*f", "as a loading and as a regression"),
+    ],
+)
+def test_text_that_could_mean_another_graph_is_refused(text, cause):
+    with pytest.raises(ParseError, match=cause):
+        parse_graph(text)
+
+
+def test_a_long_text_reads_as_a_short_one():
+    padding = " " * 300_000
+    assert parse_graph(f"dag {{ a -> b {padding} b -> c }}") == Graph("a -> b -> c")
+    with pytest.raises(ParseError, match="end of text"):
+        parse_graph(f"dag {{ a -> b {padding}")
+
+
+def test_the_labels_of_a_matrix_are_never_swapped():
+    import pandas
+
+    frame = pandas.DataFrame([[0, 1], [0, 0]], index=["a", "b"], columns=["a", "b"])
+    reordered = from_matrix(frame, "ggm", nodes=["b", "a"])
+    assert reordered == Graph("a -> b") and reordered.nodes == ("b", "a")
+    assert from_matrix(frame, "ggm", nodes=["x", "y"]) == Graph("x -> y")
+    assert parse_graph("1.0,2.0\n0.0,1.0\n0.0,0.0", coding="ggm") == Graph("1 -> 2")

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from algstat.errors import GraphError, LimitError, ParseError
-from algstat.graphs import Edge, Graph, Independence, Independences
+from algstat.graphs import Edge, Graph, Independence, Independences, as_graph
 from algstat.graphs.storage import MAX_NODES
 
 
@@ -47,6 +47,11 @@ def test_where_a_name_ends(text, edge):
         ("a -> b, c -> d", "line 1, column 7"),
         ("a – b", "line 1, column 3"),
         ("'a' -> b", "line 1, column 1"),
+        ("-> b", "line 1, column 1"),
+        ("a -> <- b", "line 1, column 6"),
+        ("a -> b；c -> d", "line 1, column 7"),
+        ("a➔b", "line 1, column 2"),
+        ("a -> b\xad; b -> c", "line 1, column 7"),
     ],
 )
 def test_a_typing_error_has_its_line_and_column(text, place):
@@ -72,6 +77,14 @@ def test_a_typing_error_has_its_line_and_column(text, place):
         (lambda: Graph("a -> b -- c -> d -- a").chain_components(), "semi-directed cycle"),
         (lambda: Graph("a -> b -- c -- a").chain_components(), "a -> b lies on a semi-directed cycle"),
         (lambda: Independences("a _||_ b | a"), "overlap in a"),
+        (lambda: Graph("a -> \u00e9; e\u0301 -> b"), "two different codes"),
+        (lambda: Graph.from_edges(5), "list of triples"),
+        (lambda: Graph("1 -> 2 -> 12").without_edges(("12", "2")), "pair of nodes"),
+        (lambda: Graph("a -> b").relabelled(["a"]), "mapping"),
+        (lambda: Graph("a -> b").cpdag(tiers={"a": 2, "b": 1}), "earliest first"),
+        (lambda: Graph("a -> b").cpdag(tiers={"a", "b"}), "earliest first"),
+        (lambda: Graph("a -> b").cpdag(arrows=("a", "b")), "pair of nodes"),
+        (lambda: as_graph("model.txt"), "read_graph"),
     ],
 )
 def test_bad_input_names_its_cause(make, cause):
@@ -79,9 +92,15 @@ def test_bad_input_names_its_cause(make, cause):
         make()
 
 
-def test_too_many_nodes_are_refused():
+@pytest.mark.parametrize("nodes", [range(MAX_NODES + 1), ["x" * 1001]])
+def test_too_many_nodes_and_too_long_a_name_are_refused(nodes):
     with pytest.raises(LimitError):
-        Graph.from_edges([], nodes=range(MAX_NODES + 1))
+        Graph.from_edges([], nodes=nodes)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_comment_ends_with_its_line(end):
+    assert Graph(f"a -> b # first{end}b -> c") == Graph("a -> b -> c")
 
 
 @given(admgs(), st.randoms(use_true_random=False))

@@ -134,3 +134,8 @@ def test_bad_usage_gets_status_two(run, arguments):
 def test_help_loads_none_of_the_library():
     script = "import sys, algstat.cli; algstat.cli._parser().format_help(); print({'sympy', 'numpy'} & {*sys.modules})"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_equations_that_do_not_define_the_model_say_so(run):
+    assert "need not define it" in run("constraints", "f -> a; f -> b; f -> c", "--latent", "f")[1]
+    assert "need not define it" not in run("constraints", CHAIN)[1]

@@ -1,6 +1,8 @@
 import os
 import pickle
 import re
+import shutil
+import subprocess
 
 import matplotlib
 import numpy as np
@@ -65,7 +67,9 @@ def test_fragments_fit_the_line_of_any_paper(options):
         discrete(chain(AWKWARD[:3], 1)),
         long_polynomial(40),
     ]
-    compiled(in_paper("\n\n".join(thing.latex() for thing in things), options))
+    rows = [(f"row {k}", k / 7, "a remark " * 9) for k in range(50)]
+    tables = typesetting.standalone([Table(rows, ["name", "value", "note"]), Table([row[:2] for row in rows], "ab")])
+    compiled(in_paper("\n\n".join([*(thing.latex() for thing in things), tables]), options))
 
 
 @needs_tex
@@ -196,3 +200,18 @@ def test_limits():
     for thing in endless, np.zeros((1000, 1000)):
         with pytest.raises(LimitError):
             report(thing)
+
+
+@needs_poppler
+@pytest.mark.skipif(not shutil.which("xelatex") or not shutil.which("fc-list"), reason="needs xelatex")
+def test_a_font_shows_other_scripts_and_code_points_for_what_it_lacks():
+    if not subprocess.run(["fc-list", "DejaVu Serif"], capture_output=True).stdout:
+        pytest.skip("needs the font DejaVu Serif")
+    document = report(gaussian("доход -> 日 -> x"), font="DejaVu Serif")
+    printed = text_of(compiled(document.latex(), engine="xelatex"))
+    assert "доход" in printed and "(U+65E5)" in printed and "(U+0434)" not in printed
+
+
+def test_a_font_is_only_a_name():
+    with pytest.raises(AlgstatError, match="font must be"):
+        report("text", font="x}\\input{notes")

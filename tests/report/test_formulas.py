@@ -1,4 +1,5 @@
 import math
+import re
 from fractions import Fraction
 
 import pytest
@@ -6,8 +7,8 @@ import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from algstat import Graph, Independence, Independences, gaussian, lam, rho
-from algstat.notation import terminal
+from algstat import Graph, Independence, Independences, ModelError, acf, gaussian, lam, prob, rho
+from algstat.notation import markdown, terminal, typesetting
 from algstat.notation.formulas import joined, latex_formula, partial_correlation, plain_formula
 from algstat.notation.fragments import Equation, Paragraph, Table
 from algstat.notation.inline import plain, runs
@@ -22,7 +23,8 @@ def latex(expression):
 
 
 expressions = st.recursive(
-    st.sampled_from([x, y, z, sympy.sqrt(2)]) | st.fractions(-9, 9, max_denominator=5).map(sympy.Rational),
+    st.sampled_from([x, y, z, sympy.sqrt(2), 3 ** sympy.Rational(2, 3)])
+    | st.fractions(-9, 9, max_denominator=5).map(sympy.Rational),
     lambda parts: (
         st.builds(sympy.Add, parts, parts)
         | st.builds(sympy.Mul, parts, parts)
@@ -32,12 +34,43 @@ expressions = st.recursive(
 )
 
 
+def as_seen(source):
+    """LaTeX in Python's notation. Spaces go first, since TeX shows none."""
+    source = re.sub(r" |\\left|\\right", "", source).replace(r"\cdot", "*")
+    group = r"\{([^{}]*)\}"
+    rules = {rf"\\t?frac{group}{group}": r"((\1)/(\2))", rf"\\sqrt{group}": r"((\1)**(1/2))", rf"\^{group}": r"**(\1)"}
+    rules[rf"\\sqrt\[(\d+)\]{group}"] = r"((\2)**(1/\1))"
+    for _ in range(source.count("{")):
+        for pattern, replacement in rules.items():
+            source = re.sub(pattern, replacement, source)
+    return re.sub(r"(?<=[\dxyzi)])(?=[xyzi(])|(?<=[xyzi)])(?=\d)", "*", source).replace("i", "I")
+
+
 @given(st.lists(expressions, min_size=4, max_size=4))
-def test_plain_text_reads_back_as_the_same_function(batch):
+def test_plain_text_and_latex_read_back_as_the_same_function(batch):
     place = {x: 0.37, y: 1.93, z: 2.71}
     for expression in batch:
-        read = sympy.parse_expr(joined(plain_formula(expression)))
-        assert complex(read.subs(place)) == pytest.approx(complex(expression.subs(place)))
+        for text in joined(plain_formula(expression)), as_seen(latex(expression)):
+            assert complex(sympy.parse_expr(text).subs(place)) == pytest.approx(complex(expression.subs(place)))
+
+
+def test_distinct_coordinates_look_distinct():
+    symbols = [lam(12), lam(1, 2), lam("AB"), lam("A", "B"), lam(1, margin=[1, 2]), rho("a,b", "c"), rho("a", "b,c")]
+    symbols += [lam(name) for name in ("a", "ǎ", "α", "ά", "tuổi", "tuoi")]
+    seen = {re.sub(r"(?<!\\)[{}]|\\(?:math|text)it", "", latex(symbol)) for symbol in symbols}
+    assert len(seen) == len(symbols) and latex(acf(12)) == r"\gamma_{12}"
+
+
+@pytest.mark.parametrize("make", [lambda: lam([1, 2]), lambda: lam(1, 2, margin=3), lambda: prob([1])])
+def test_a_malformed_coordinate_is_refused(make):
+    with pytest.raises(ModelError):
+        make()
+
+
+@pytest.mark.parametrize("render", [terminal.render, markdown.render, typesetting.render])
+def test_numbers_of_any_length_are_written_in_full(render):
+    huge = 7 * (10**5000 - 1) // 9
+    assert render([Equation(huge * x, Fraction(1, huge)), Table([[huge]])]).count("7") == 15_000
 
 
 @given(st.lists(st.tuples(st.integers(-9, 9), *[st.integers(0, 3)] * 3), min_size=1, max_size=12))
@@ -64,6 +97,10 @@ def test_example_3_2_is_in_the_notation_of_the_paper():
         (sympy.Symbol(r"\phi_{12}") ** 2, r"\phi_{12}^{2}"),
         (lam("A", margin="A") ** 2, r"{\lambda_{A}^{A}}^{2}"),
         (rho(2, 10) + rho(2, 9), r"\rho_{29} + \rho_{2,{10}}"),
+        (3 * 2 ** sympy.Rational(2, 3), r"3 \cdot 2^{\frac{2}{3}}"),
+        (x * sympy.AlgebraicNumber(1 + sympy.sqrt(2)), r"(1 + \sqrt{2}) x"),
+        (sympy.Symbol("ab") * sympy.Symbol("cd"), r"\mathit{ab}\, \mathit{cd}"),
+        (sympy.Float("2.5e-400") * x, r"2.5 \times 10^{-400} x"),
         (sympy.nan, r"\text{NaN}"),
     ],
 )

@@ -20,7 +20,7 @@ RANK_TOLERANCE = 1e-11
 
 
 class Slope(Truncated):
-    """A float or a ball, with its dense gradient. It is never known to be zero."""
+    """A float or a ball, with its dense gradient. Unlike an exact `Dual`, it is never known to be zero."""
 
     __slots__ = ("slope", "value")
 

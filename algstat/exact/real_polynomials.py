@@ -18,8 +18,8 @@ from .number_fields import RATIONALS, Algebraic, RealField, as_sympy, coefficien
 from .numbers import Number, Rational
 from .polynomials import MAX_TERMS, Term, checked_product
 
-# A polynomial with no more terms than this goes straight to flint's factoring.
-EASY_TERMS = 12
+# flint factors a polynomial quickly if it has no more terms than this, and its ring no more variables.
+EASY_SIZE = 12
 # The bounds on a composition are loose, so they may pass the usual limit.
 MAX_COMPOSED_TERMS = 10 * MAX_TERMS
 MAX_FACTORED_DEGREE = 400
@@ -36,6 +36,9 @@ class Ring:
         self.context = flint.fmpq_mpoly_ctx.get(("x", size + 1), "lex")
         self.modulus = self._constant(field.modulus.coeffs())
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Ring) and self.size == other.size and self.field is other.field
+
     def _constant(self, values: Sequence[Number]) -> Any:
         return self.context.from_dict({(0,) * self.size + (k,): value for k, value in enumerate(values) if value})
 
@@ -48,7 +51,7 @@ class Ring:
 
     def __call__(self, value: Any) -> "Polynomial":
         if type(value) is Polynomial:
-            if value.ring.context is self.context and value.ring.field is self.field:
+            if value.ring == self:
                 return value
             return value.at(self.variables[: value.ring.size], self)
         if isinstance(value, Algebraic):
@@ -155,10 +158,12 @@ class Polynomial:
     def leading(self) -> Number:
         return self.raw.leading_coefficient() if self.ring.field.degree == 1 else next(iter(self.terms.values()))
 
-    @property
+    @cached_property
     def constant(self) -> Number:
-        origin = (0,) * self.ring.size
-        return self.raw[(*origin, 0)] if self.ring.field.degree == 1 else self.terms.get(origin, Rational(0))
+        return self._coefficient((0,) * self.ring.size)
+
+    def _coefficient(self, powers: Exponents) -> Number:
+        return self.raw[(*powers, 0)] if self.ring.field.degree == 1 else self.terms.get(powers, Rational(0))
 
     @cached_property
     def order(self) -> int:
@@ -173,7 +178,9 @@ class Polynomial:
 
     @property
     def gradient_at_origin(self) -> dict[int, Number]:
-        return {powers.index(1): value for powers, value in self.terms.items() if sum(powers) == 1}
+        zeros = (0,) * self.ring.size
+        slopes = ((i, self._coefficient((*zeros[:i], 1, *zeros[i + 1 :]))) for i in sorted(self.support))
+        return {index: slope for index, slope in slopes if slope}
 
     def monic(self) -> "Polynomial":
         return self if self.leading == 1 else self * (1 / self.leading)
@@ -209,6 +216,8 @@ class Polynomial:
     def at(self, images: Sequence[Any], ring: Ring | None = None) -> "Polynomial":
         """This polynomial at elements of `ring`, which is by default its own."""
         ring = ring or self.ring
+        if ring == self.ring and all(ring(images[index]) == ring.variables[index] for index in self.support):
+            return self
         raws = [ring(image).raw for image in images]
         return ring.reduced(_composed(self.raw, [*raws, ring(self.ring.field.generator).raw]))
 
@@ -232,6 +241,9 @@ class Polynomial:
             if (factor := self.ring.reduced(raw)).support:
                 factor = factor.monic()
                 found[factor] = found.get(factor, 0) + int(power)
+                if self.ring.field.degree == 1:
+                    # It is irreducible, and will be asked again.
+                    factor.factors = Rational(1), [(factor, 1)]
         return self.leading, list(found.items())
 
     def gcd(self, other: "Polynomial") -> "Polynomial":
@@ -281,7 +293,7 @@ def _factors(raw: Any) -> list[tuple[Any, int]]:
     if raw.is_constant():
         return []
     context, degrees = raw.context(), raw.degrees()
-    if len(raw) > EASY_TERMS and 1 in degrees:
+    if max(len(raw), len(degrees)) > EASY_SIZE and 1 in degrees:
         # A polynomial that is linear in a variable is irreducible but for its content.
         slope, rest = divmod(raw, context.gen(degrees.index(1)))
         content = slope.gcd(rest)

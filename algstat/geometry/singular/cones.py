@@ -8,20 +8,17 @@ import sympy
 
 from ...answers import Answer, Evidence, Undecided
 from ...budget import Budget
-from ...exact.real_polynomials import Ring
 from ...models.base import Model
 from ...models.spaces import Point
 from ...notation.display import Displayed
 from ...notation.fragments import Equation, Fragment, Heading, Paragraph
 from .closures import germs_and_cones
-from .conditions import NOT_ZERO, ZERO, Condition, System, conjunction
+from .conditions import System
+from .descriptions import difference, tidy_bound
 from .directions import Directions
 from .germs import RealGerm
-from .outlines import union
-from .pieces import decompose
-from .regularity import realised
 from .smoothness import linearity
-from .solver import RealWork, Unsettled, negated, settled
+from .solver import RealWork, Unsettled, settled
 
 if TYPE_CHECKING:
     from ..tangents import TangentSpace
@@ -76,39 +73,15 @@ class Cone(Displayed):
     @cached_property
     def _directions(self) -> Directions:
         whole = self._whole()
-        return whole if self._component is None else self._part(whole, self._tidy(whole)[self._component])
+        return whole if self._component is None else self._part(whole, tidy_bound(whole)[self._component])
 
     def _part(self, whole: Directions, system: System) -> Directions:
         view = whole.germ.view
         return Directions(RealGerm(view, [view.seen(system)], self._work), Evidence("the conditions of the component"))
 
-    def _tidy(self, cone: Directions) -> list[System]:
-        """The outer bound in the frame's coordinates, as systems none of which holds another."""
-        work = self._work
-        systems = map(cone.germ.view.in_frame, cone.outline.outer)
-        found = [
-            p.reduced_system
-            for p in realised([p for s in systems for p in decompose(s, cone.ring, cone.size, work)], work)
-        ]
-
-        def is_covered(system: System, others: list[System]) -> bool:
-            with work.attempt(0.2):
-                gap = [conjunction(system), negated(union(others))]
-                return not work.is_satisfiable(gap, cone.size, cone.ring.field, 0.6)
-            return False
-
-        for place, system in enumerate(found):
-            closed = tuple(Condition(polynomial, signs | ZERO) for polynomial, signs in system if signs != NOT_ZERO)
-            found[place] = closed if closed != system and is_covered(closed, found) else system
-        found = list(dict.fromkeys(found))
-        for system in sorted(found, key=lambda system: -sum(polynomial.degree == 1 for polynomial, _ in system)):
-            if is_covered(system, [other for other in found if other != system]):
-                found.remove(system)
-        return found
-
     @cached_property
     def _systems(self) -> list[System]:
-        return self._tidy(self._directions)
+        return tidy_bound(self._directions)
 
     def _relations(self, system: System) -> list[sympy.Basic]:
         return [condition.relation(self._directions.germ.view.frame.symbols) for condition in system]
@@ -230,22 +203,9 @@ class Cone(Displayed):
         return None
 
     def _has_description_of(self, other: "Cone") -> Answer:
-        frame = self._directions.germ.view.frame
-        symbols = [frame.space.symbol(key) for key in frame.keys]
-        scaled = {symbol: symbol / unit for symbol, unit in zip(symbols, frame.units, strict=True)}
-        theirs = [symbol.xreplace(scaled) for symbol in other._directions.germ.view.frame.symbols]
-        terms = {c: sympy.Poly(c.polynomial.expression(theirs), *symbols).as_dict() for s in other._systems for c in s}
-        values = list({value for each in terms.values() for value in each.values()})
-        field, numbers = frame.field.including(values)
-        ring, exact = Ring(self._directions.ring.size, field), dict(zip(values, numbers, strict=True))
-        padding = (0,) * (ring.size - frame.size)
-        read = {c: ring.from_terms({k + padding: exact[v] for k, v in each.items()}) for c, each in terms.items()}
-        first = union([tuple(c.mapped(ring) for c in system) for system in self._systems])
-        second = union([tuple(Condition(read[c], c.signs) for c in system) for system in other._systems])
-        found = self._work.real_solution([f"(xor {first} {second})"], frame.size, field, 0.5)
-        if found is None:
+        witness = difference(self._directions, self._systems, other._directions, other._systems)
+        if witness is None:
             return Answer(True, Evidence("the descriptions of the cones have the same real solutions"))
-        witness = frame.direction(dict(enumerate(found[1])))
         return Answer(False, Evidence("a direction lies in only one of the cones"), witness)
 
     def fragments(self, brief: bool) -> Iterator[Fragment]:
@@ -254,7 +214,8 @@ class Cone(Displayed):
             return
         dimension, systems = self.dimension, self._ask(lambda: self._systems)
         size = "" if isinstance(dimension, Undecided) else f" of dimension {dimension}"
-        yield Heading(f"{self.title}{size} in {self.point.space.dimension:,} coordinates")
+        count = self.point.space.dimension
+        yield Heading(f"{self.title}{size} in {count:,} coordinate{'s' * (count != 1)}")
         if isinstance(systems, Undecided):
             yield Paragraph(f"No description was found: {systems.reason}.")
             return

@@ -11,10 +11,10 @@ from ...exact.numbers import Number, Rational
 from ...exact.real_polynomials import Ring
 from .arcs import Arc
 from .conditions import NOT_NEGATIVE, ZERO, Condition, System, conjunction
-from .coordinates import Span
 from .dimensions import Domain, real_dimension
 from .following import follower, ray
 from .germs import RealGerm
+from .leading import ArcClass
 from .lifting import lift
 from .outlines import Outline, linear_part, outer_forms, outline, union
 from .pieces import Piece, decompose
@@ -24,7 +24,8 @@ from .refinement import refine
 from .regularity import has_plain_cone, is_corner, lowest_forms
 from .search import search
 from .solver import RealWork, Unsettled, all_of, any_of, negated
-from .tropical import ArcClass, Tropical
+from .spans import Span
+from .tropical import Tropical
 
 SAMPLE_ROUNDS = 10
 
@@ -255,7 +256,7 @@ class Directions:
 def _spread(problem: Tropical, found: ArcClass) -> int:
     """The dimension of the directions of a class near its coefficients, if its equations are transversal; else 0."""
     piece, field = problem.piece, found.field
-    cancelled = {problem.functions[index] for index in problem.cancelled(found)}
+    cancelled = {problem.functions[index] for index in found.cancelled}
     live = [index for index in range(piece.ring.size) if found.signs[index]]
     scale = lcm(*(int(found.orders[index].q) for index in live))
     weights = [int(found.orders[index] * scale) if index in live else 0 for index in range(piece.ring.size)]

@@ -16,12 +16,13 @@ from ...models.combined import Combination
 from ...models.spaces import Point
 from .arcs import Arc
 from .conditions import NOT_ZERO, ZERO, Condition, System, support
-from .coordinates import fitted_forms, inverse
+from .coordinates import fitted_forms
 from .pieces import Piece, decompose, enclosing, maximal, sign_near_origin
 from .projection import project
 from .reading import Centring, hidden_count
 from .regularity import realised, touches
 from .solver import RealWork, Unsettled
+from .spans import inverse
 
 MAX_EXPLICIT_SYSTEMS = 60
 FEW_HIDDEN = 2

@@ -1,19 +1,24 @@
-"""The equations that the leading coefficients of an arc satisfy. They are homogeneous for the arc's orders."""
+"""A class of arcs, and the equations that its leading coefficients satisfy. They are homogeneous for its orders."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
+from math import prod
 
 from ...exact.number_fields import RealField, sign
 from ...exact.numbers import Number, Rational
-from ...exact.real_polynomials import Polynomial, Ring
+from ...exact.real_polynomials import Exponents, Polynomial, Ring
 from .solver import RealWork, Unsettled, formula
 
 GUESSES = 10
 MAX_SMALL_SYSTEM = 7
+# The share of the budget for each try at leaving a part out of a conflict.
+SHRINKING_SHARE = 0.003
 
+# A coefficient, and the powers of some of the functions.
+Term = tuple[Number, dict[int, int]]
 Solution = tuple[RealField, list[Number]]
 
 
@@ -30,11 +35,9 @@ class LeadingSystem:
         """The equations, each divided by the others where that shortens it."""
         found = list(self.equations)
         for first, second in [*permutations(range(len(found)), 2)] * (2 if len(found) <= MAX_SMALL_SYSTEM else 0):
-            shared = found[first].support & found[second].support
-            if 2 * len(shared) > len(found[second].support) > 0 and len(rest := found[first] % found[second]) < len(
-                found[first]
-            ):
-                found[first] = rest
+            dividend, divisor = found[first], found[second]
+            if 2 * len(dividend.support & divisor.support) > len(divisor.support):
+                found[first] = min(dividend, dividend % divisor, key=len)
         return found
 
     def _is_contradictory(self) -> bool:
@@ -109,3 +112,86 @@ class LeadingSystem:
             ring = Ring(ring.size, field)
             assign(last, root)
         return ring.field, [ring.field(values[i]) if i in values else draw(i) for i in range(ring.size)]
+
+
+@dataclass(frozen=True)
+class ArcClass:
+    """Each function's order (None for zero), sign and leading coefficient, and each identity's leading terms by place.
+
+    `definitions` gives the identity that defines a function. The function itself is its term at place 0.
+    """
+
+    orders: list[Number]
+    signs: list[int]
+    leading_terms: list[dict[int, Term]]
+    definitions: dict[int, int]
+    field: RealField
+    coefficients: dict[int, Number]
+
+    @property
+    def cancelled(self) -> list[int]:
+        """The functions whose leading terms cancel."""
+        leading = ((index, self.leading_terms[identity]) for index, identity in self.definitions.items())
+        return [index for index, terms in leading if terms and 0 not in terms]
+
+    def used(self, identities: Iterable[int]) -> list[int]:
+        """The functions in the leading terms of some identities."""
+        return sorted({i for each in identities for _, powers in self.leading_terms[each].values() for i in powers})
+
+    @cached_property
+    def binding(self) -> list[int]:
+        """The identities that restrict the leading coefficients: not those that only give a new function's."""
+        owners = {identity: index for index, identity in self.definitions.items()}
+        live = [identity for identity, terms in enumerate(self.leading_terms) if terms]
+        shared = set(self.used(identity for identity in live if identity not in owners))
+
+        def is_free(identity: int) -> bool:
+            terms = self.leading_terms[identity]
+            if identity not in owners or owners[identity] in shared or 0 not in terms:
+                return False
+            return len({self._sign_of(*term) for place, term in terms.items() if place}) == 1
+
+        return [identity for identity in live if not is_free(identity)]
+
+    def _sign_of(self, coefficient: Number, powers: dict[int, int]) -> int:
+        return sign(coefficient) * prod(self.signs[index] ** power for index, power in powers.items())
+
+    @cached_property
+    def groups(self) -> list[list[int]]:
+        """The binding identities, in groups that share no function."""
+        groups: list[tuple[set[int], list[int]]] = []
+        for identity in self.binding:
+            used, members = set(self.used([identity])), [identity]
+            for group in [group for group in groups if group[0] & used]:
+                groups.remove(group)
+                used, members = used | group[0], members + group[1]
+            groups.append((used, members))
+        return [sorted(members) for _, members in groups]
+
+    def system(self, identities: Sequence[int], signed: Container[int]) -> LeadingSystem:
+        """The equations of some identities. Only the functions in `signed` keep their signs."""
+        used = self.used(identities)
+        ring = Ring(len(used), self.field)
+        equations = []
+        for identity in identities:
+            terms: dict[Exponents, Number] = {}
+            for value, powers in self.leading_terms[identity].values():
+                key = tuple(powers.get(index, 0) for index in used)
+                terms[key] = terms.get(key, 0) + value
+            equations.append(ring.from_terms(terms))
+        scaled = next((place for place, index in enumerate(used) if self.orders[index]), None)
+        return LeadingSystem(tuple(equations), tuple(self.signs[i] if i in signed else 0 for i in used), scaled)
+
+    def conflict(self, identities: list[int], work: RealWork) -> tuple[list[int], list[int]]:
+        """Of identities that have no real solution, as few of them and of their functions' signs as have none."""
+        signed = self.used(identities)
+        for identity in identities[::-1]:
+            fewer = [other for other in identities if other != identity]
+            if fewer and not self.system(fewer, signed).may_be_solvable(work, SHRINKING_SHARE):
+                identities = fewer
+        signed = self.used(identities)
+        for dropped in (signed, *([index] for index in signed)):
+            fewer = [index for index in signed if index not in dropped]
+            if not self.system(identities, fewer).may_be_solvable(work, SHRINKING_SHARE):
+                signed = fewer
+        return identities, signed

@@ -7,14 +7,16 @@ arc is accepted only when Hensel's lemma shows that a true real arc of the piece
 import math
 from collections.abc import Iterable
 
-from ...exact.linear import Vector, add_multiple
+from ...exact.linear import Vector, transposed
 from ...exact.number_fields import sign
 from ...exact.numbers import Number, Rational
 from ...exact.real_ideals import Ideal
 from ...exact.real_polynomials import Polynomial, Ring
 from .arcs import Arc, completed, cut, order_of
 from .conditions import ZERO, support
-from .tropical import ArcClass, Term, Tropical
+from .leading import ArcClass, Term
+from .spans import Span
+from .tropical import Tropical
 
 MAX_PRECISION = 512
 
@@ -73,35 +75,23 @@ class _Lifting:
 
     def _steps(self) -> list[tuple[Scaled, Vector]]:
         """Independent identities, each with the change of the units that corrects a unit error in it alone."""
-        steps: list[tuple[Scaled, Vector]] = []
-        rows: dict[int, tuple[Vector, Vector]] = {}
+        chosen: list[Scaled] = []
+        independent, inverted = Span(), Span()
         for terms in map(self.scaled, self._identities()):
-            row = {index: slope.constant for index, slope in self.gradient(terms, 1).items()}
-            origin = {len(steps): Rational(1)}
-            for pivot, (other, source) in rows.items():
-                if scale := -row.get(pivot, 0):
-                    add_multiple(row, scale, other)
-                    add_multiple(origin, scale, source)
-            if row:
-                scale = 1 / row[pivot := max(row)]
-                row, origin = ({key: value * scale for key, value in each.items()} for each in (row, origin))
-                for other, source in rows.values():
-                    if scale := -other.get(pivot, 0):
-                        add_multiple(other, scale, row)
-                        add_multiple(source, scale, origin)
-                rows[pivot] = row, origin
-                steps.append((terms, {}))
-        for pivot, (_, origin) in rows.items():
-            for place, value in origin.items():
-                steps[place][1][pivot] = value
-        return steps
+            # A unit's key is negative, so that the last units are the pivots. The other keys record the identities.
+            row = {~index: slope.constant for index, slope in self.gradient(terms, 1).items()}
+            if independent.add(row):
+                inverted.add(row | {len(chosen): Rational(1)})
+                chosen.append(terms)
+        changes = transposed((~pivot, row) for pivot, row in inverted.rows.items())
+        return [(terms, changes[place]) for place, terms in enumerate(chosen)]
 
     def _identities(self) -> Iterable[Iterable[Term]]:
         """The identities to solve: the piece's own equations, and then those that were added, the last first."""
         problem = self.problem
         own = {problem.definitions.get(problem.index(equation)) for equation in self.piece.equations}
         defining = set(problem.definitions.values())
-        ordered = sorted(problem.binding(self.found), key=lambda k: (k not in own, k in defining, -k))
+        ordered = sorted(self.found.binding, key=lambda k: (k not in own, k in defining, -k))
         return (self._expanded(problem.identities[identity]) for identity in ordered)
 
     def _expanded(self, terms: list[Term]) -> Iterable[Term]:
@@ -117,34 +107,35 @@ class _Lifting:
         visible = [self.exponents[index] or 1 for index in self.variables if index < self.piece.visible]
         wanted = int((reach * min(visible, default=1)).floor()) + 1
         steps, precision = self._steps(), 1
+        speed = min((self.exponents[i] for i in self.variables if i < self.piece.visible), default=wanted)
         starts = {index: unit.constant for index, unit in self.units.items()}
         while True:
             accuracy = self.accuracy(precision)
             if self.error < precision // 2:
                 # The iteration has converged, but to no solution of the piece's own equations.
                 return None
-            known = accuracy + min(
-                (self.exponents[i] for i in self.variables if i < self.piece.visible), default=wanted
-            )
-            if accuracy and known >= wanted:
-                s = self.ring.variables[0]
-                series = [
-                    self.units[i] * s ** self.exponents[i] if i in self.units else self.ring(0)
-                    for i in range(self.piece.visible)
-                ]
-                return completed(self.piece, self.ring, series, min(known, 4 * wanted))
+            if accuracy and accuracy + speed >= wanted:
+                return completed(self.piece, self.ring, self._series(), min(accuracy + speed, 4 * wanted))
             if precision >= min(MAX_PRECISION, 16 * self.scale + 4 * wanted):
                 return None
             precision *= 2
-            for _ in range(precision):
-                errors = [self.value(terms, precision) for terms, _ in steps]
-                if not any(errors):
-                    break
-                for error, (_, change) in zip(errors, steps, strict=True):
-                    for index, value in change.items():
-                        self.units[index] -= error * value
+            self._iterate(steps, precision)
             if any(self.units[index].constant != start for index, start in starts.items()):
                 return None
+
+    def _series(self) -> list[Polynomial]:
+        s, zero = self.ring.variables[0], self.ring(0)
+        return [self.units.get(i, zero) * s ** self.exponents.get(i, 0) for i in range(self.piece.visible)]
+
+    def _iterate(self, steps: list[tuple[Scaled, Vector]], precision: int) -> None:
+        """Newton's iteration with a constant Jacobian, which gains at least a term each time."""
+        for _ in range(precision):
+            errors = [self.value(terms, precision) for terms, _ in steps]
+            if not any(errors):
+                return
+            for error, (_, change) in zip(errors, steps, strict=True):
+                for index, value in change.items():
+                    self.units[index] -= error * value
 
     def accuracy(self, precision: int) -> int:
         """How many terms of each variable's unit are proved to be those of a true arc of the piece."""
@@ -159,6 +150,7 @@ class _Lifting:
         rows = {polynomial: self.gradient(terms, precision) for polynomial, terms in equations.items()}
         solved, loss = _pivots(rows, precision)
         accuracy = int(min(self.error, precision)) - loss
+        # Hensel's lemma needs an error beyond twice the order of the Jacobian.
         if accuracy <= loss or any(order_of(v) >= accuracy or sign(v.initial().leading) != side for v, side in signed):
             return 0
         redundant = [polynomial for polynomial in equations if polynomial not in solved]

@@ -10,10 +10,11 @@ from itertools import chain, combinations, islice, product
 from ...exact.numbers import Number, Rational
 from ...exact.real_polynomials import Polynomial
 from .conditions import NEGATIVE, POSITIVE, ZERO, Condition, Signs
-from .pieces import FunctionGraph, Piece, graphs_in
+from .leading import ArcClass
+from .pieces import FunctionGraph, Piece, solvable_variables
 from .regularity import closed_conditions, is_regular, realised, touches
 from .solver import all_of, any_of, negated
-from .tropical import ArcClass, Size, Tropical
+from .tropical import Size, Tropical
 
 MAX_HINGES = 14
 MAX_NEW_RETRACTIONS = 4
@@ -45,8 +46,9 @@ def hinges(piece: Piece) -> list[Polynomial]:
 
 
 def _solved(polynomial: Polynomial) -> FunctionGraph | None:
-    graphs = graphs_in(polynomial, polynomial.ring.size) if polynomial else ()
-    return next((graph for graph in graphs if not graph.denominator.support), None)
+    """The hypersurface as the graph of a polynomial, if it is one."""
+    indices = solvable_variables(polynomial, polynomial.ring.size)
+    return next((FunctionGraph.of(polynomial, i) for i in indices if not polynomial.derivative(i).support), None)
 
 
 class Target:

@@ -12,13 +12,14 @@ from ...exact.numbers import Number, Rational
 from .curves import curve_order, is_curve
 from .following import stays_away
 from .germs import RealGerm
+from .leading import ArcClass
 from .lifting import lift
 from .moves import Target
 from .pieces import Piece
 from .plane import flattened, least, plane_order
 from .refinement import refine
 from .solver import RealWork, all_of, any_of, negated, number
-from .tropical import ArcClass, Tropical
+from .tropical import Tropical
 
 MAX_ROUNDS = 120
 MAX_FAILED_CLASSES = 10

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from ...exact.number_fields import RealField, sign
 from ...exact.numbers import Number
 from .conditions import ANY, NEGATIVE, POSITIVE, ZERO, Condition, Signs, System, conjunction
-from .coordinates import Span
 from .orders import is_tangent
 from .pieces import Piece, decompose
 from .regularity import (
@@ -24,6 +23,7 @@ from .regularity import (
 )
 from .search import search
 from .solver import RealWork, Unsettled, all_of, any_of, negated
+from .spans import Span
 from .tropical import Tropical
 
 MAX_CELLS = 130

@@ -5,13 +5,13 @@ from itertools import chain
 
 from ...answers import Answer, Evidence
 from .conditions import POSITIVE, ZERO, Condition, conjunction
-from .coordinates import Span
 from .directions import Direction, Directions
 from .germs import RealGerm
 from .orders import outside
 from .outlines import union
 from .search import search
 from .solver import Unsettled, negated
+from .spans import Span
 
 CANDIDATES = 12
 

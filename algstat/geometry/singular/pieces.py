@@ -48,7 +48,7 @@ class FunctionGraph:
 
 def sign_near_origin(polynomial: Polynomial, visible: int) -> int:
     """The sign that a polynomial keeps while the visible variables are small, or 0."""
-    return sign(polynomial.constant) if max(polynomial.support, default=-1) < visible else 0
+    return sign(polynomial.constant) if polynomial.constant and max(polynomial.support, default=-1) < visible else 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,17 +165,20 @@ def maximal(pieces: Iterable[Piece]) -> list[Piece]:
     return kept
 
 
-def graphs_in(equation: Polynomial, visible: int) -> Iterator[FunctionGraph]:
-    """The ways to solve an equation for a variable, smoothly near the origin."""
+def solvable_variables(equation: Polynomial, visible: int) -> Iterator[int]:
+    """The variables that an equation gives as a smooth function near the origin. A hidden one must go first."""
     hidden = [index for index in sorted(equation.support) if index >= visible]
-    for index in hidden or equation.gradient_at_origin:
-        if equation.degrees[index] == 1 and (not hidden or sign_near_origin(equation.derivative(index), visible)):
-            yield FunctionGraph.of(equation, index)
+    linear = (index for index in hidden or sorted(equation.support) if equation.degrees[index] == 1)
+    return (index for index in linear if sign_near_origin(equation.derivative(index), visible))
 
 
 def _best_graph(equations: Sequence[Polynomial], visible: int) -> FunctionGraph | None:
-    graphs = (graph for equation in equations for graph in graphs_in(equation, visible))
-    return min(graphs, key=lambda g: (len(g.denominator), len(g.numerator), -g.index), default=None)
+    """The graph with the shortest denominator, and then the shortest numerator."""
+    choices = ((equation, index) for equation in equations for index in solvable_variables(equation, visible))
+    best = min(
+        choices, key=lambda choice: (len(choice[0].derivative(choice[1])), len(choice[0]), -choice[1]), default=None
+    )
+    return best and FunctionGraph.of(*best)
 
 
 def _split(
@@ -240,7 +243,7 @@ def _consequences(ideal: Ideal, settled: System, visible: int) -> list[Condition
             return [Condition(polynomial, ZERO)]
     for element in sorted(ideal.basis, key=len):
         splits = not any(factor in ideal for factor, _ in element.factors[1])
-        if splits or sign_near_origin(element, visible) or any(graphs_in(element, visible)):
+        if splits or sign_near_origin(element, visible) or list(solvable_variables(element, visible)):
             return [Condition(element, ZERO)]
     return []
 

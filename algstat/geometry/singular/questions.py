@@ -76,9 +76,9 @@ def _tighten(a: Model, b: Model, point: Point, bounds: Bounds, work: RealWork) -
             if _has_own_direction(*germs_and_cones([], [a, b], point, work)[1]):
                 bounds.upper = bounds.lower
                 return Evidence("one tangent cone has a direction that the other lacks")
-    # The moves follow the target's coordinates, so those are fitted first.
-    for share, turn in (0.6, 1), (1, -1):
-        target, source = germs([b, a][::turn], point, work)[::turn]
+    # The moves follow the target's coordinates, so the first try fits those.
+    for share, target_first in (0.6, True), (1, False):
+        source, target = germs([b, a], point, work)[::-1] if target_first else germs([a, b], point, work)
         _require_point([a, b], [source, target], point)
         with work.attempt(work.budget.remaining * share):
             order_between(source, target, bounds, work)

@@ -19,8 +19,8 @@ from ...models.charts import LiftedCone
 from ...models.combined import Intersection, Union
 from ...models.spaces import Point, State
 from .conditions import NOT_NEGATIVE, NOT_ZERO, POSITIVE, ZERO, Condition, System, factored
-from .coordinates import axes, inverse
 from .solver import RealWork
+from .spans import axes, inverse
 
 MAX_COORDINATES = 250
 LONG_TERMS = 200

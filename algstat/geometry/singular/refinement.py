@@ -5,7 +5,8 @@ from itertools import combinations
 from math import lcm
 
 from ...exact.real_polynomials import Polynomial
-from .tropical import ArcClass, Tropical
+from .leading import ArcClass
+from .tropical import Tropical
 
 MAX_REDUCTIONS = 60
 
@@ -15,7 +16,7 @@ def refine(problem: Tropical, found: ArcClass) -> bool:
     orders = found.orders[: problem.piece.ring.size]
     scale = lcm(*(int(order.q) for order in orders if order is not None))
     finite = [0 if order is None else int(order * scale) for order in orders]
-    cancelled = [problem.functions[index] for index in problem.cancelled(found)]
+    cancelled = [problem.functions[index] for index in found.cancelled]
     endless = 1 + 4 * max(map(abs, finite)) * max((function.degree for function in cancelled), default=0)
     weights = [endless if order is None else weight for order, weight in zip(orders, finite, strict=True)]
     before = len(problem.identities)

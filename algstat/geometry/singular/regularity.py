@@ -8,10 +8,11 @@ from ...exact.real_ideals import Ideal
 from ...exact.real_polynomials import Polynomial, Ring
 from .arcs import Arc
 from .conditions import NOT_ZERO, POSITIVE, ZERO, Condition, System, conjunction
-from .coordinates import Span, essential_forms
+from .coordinates import essential_forms
 from .pieces import Piece, maximal
 from .search import find_arc, search
 from .solver import RealWork, all_of, any_of, formula, negated, total
+from .spans import Span
 from .tropical import Tropical
 
 

@@ -116,7 +116,9 @@ def _faces(pieces: Sequence[Piece], context: Any, work: RealWork) -> list[_Face]
     faces = []
     for piece in pieces:
         bounds = [p for p, signs in piece.conditions if signs not in (ZERO, NOT_ZERO)]
-        subsets = (subset for size in range(len(bounds) + 1) for subset in combinations(bounds, size))
+        # The interior and the deepest corner come first.
+        sizes = dict.fromkeys([0, len(bounds), *range(len(bounds))])
+        subsets = (subset for size in sizes for subset in combinations(bounds, size))
         faces += [_Face(piece, subset, context, work) for subset in islice(subsets, MAX_FACES)]
     return faces
 

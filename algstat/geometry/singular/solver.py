@@ -166,7 +166,10 @@ class RealWork:
 
     @contextmanager
     def attempt(self, seconds: float) -> Iterator[None]:
-        """Run a block on part of the budget, and go on after it if it stops short."""
+        """Run a block on part of the budget, and go on after it if it stops short.
+
+        The size of the part decides only how much is settled: a block that stops short has proved nothing.
+        """
         self.spend(1e-5)
         whole, deadline = self.budget, self._deadline
         self.restart(_Share(whole, seconds))

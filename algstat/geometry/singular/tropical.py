@@ -7,25 +7,23 @@ real leading coefficients exist, and where they cancel, further identities say w
 """
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from math import lcm
 from typing import NamedTuple
 
-from ...exact.number_fields import RealField, sign
+from ...exact.number_fields import sign
 from ...exact.numbers import Number, Rational
-from ...exact.real_polynomials import Exponents, Polynomial, Ring
+from ...exact.real_polynomials import Exponents, Polynomial
 from .conditions import Signs
-from .leading import LeadingSystem
+from .leading import ArcClass, Term
 from .pieces import Piece, sign_near_origin
 from .solver import RealWork, all_of, any_of, negated, total
 
+# Orders with a larger common denominator are rounded, where the class allows it.
 SIMPLE_DENOMINATOR = 6
 # The work that z3 may spend on the leading coefficients of one class.
 LEADING_SECONDS = 0.6
-
-# A coefficient, and the powers of some of the functions.
-Term = tuple[Number, dict[int, int]]
 
 
 class Size(NamedTuple):
@@ -46,17 +44,6 @@ class Size(NamedTuple):
     def beyond(self, order: str) -> str:
         """It is zero, or of greater order."""
         return any_of([self.zero, f"(> {self.order} {order})"])
-
-
-@dataclass(frozen=True)
-class ArcClass:
-    """Each function's order (None for zero), sign and leading coefficient, and each identity's leading terms."""
-
-    orders: list[Number]
-    signs: list[int]
-    leading_terms: list[list[int]]
-    field: RealField
-    coefficients: dict[int, Number]
 
 
 class Tropical:
@@ -157,9 +144,9 @@ class Tropical:
         kept: list[Exponents] = []
         for place, powers in sorted(enumerate(monomials, 1), key=lambda item: sum(item[1])):
             if not any(powers[visible:] == o[visible:] and all(map(int.__ge__, powers, o)) for o in kept):
+                self.work.spend(1e-6 * len(monomials))
                 kept.append(powers)
                 yield place
-        self.work.spend(1e-6 * len(kept) * len(monomials))
 
     def _of(self, index: int) -> Size:
         return Size(f"z{index}", f"n{index}", f"v{index}")
@@ -196,13 +183,13 @@ class Tropical:
         places = range(len(self.functions))
         signs = [0 if solution.get(f"z{i}") else -1 if solution.get(f"n{i}") else 1 for i in places]
         orders: list[Number] = [solution.get(f"v{i}", Rational(0)) if signs[i] else None for i in places]
-        leading = []
+        leading: list[dict[int, Term]] = []
         for terms, candidates in zip(self.identities, self._candidates, strict=True):
             alive = (place for place in candidates if all(signs[i] for i in terms[place][1]))
             weights = {place: sum(orders[i] * e for i, e in terms[place][1].items()) for place in alive}
             least = min(weights.values(), default=None)
-            leading.append([place for place, weight in weights.items() if weight == least])
-        return ArcClass(orders, signs, leading, self.piece.ring.field, {})
+            leading.append({place: terms[place] for place, weight in weights.items() if weight == least})
+        return ArcClass(orders, signs, leading, dict(self.definitions), self.piece.ring.field, {})
 
     def _simpler(self, found: ArcClass, wish: str) -> ArcClass:
         """The same class with small denominators in its orders, if it has such."""
@@ -227,71 +214,13 @@ class Tropical:
         )
         return all_of([*leads, *(self._of(index).has(frozenset({found.signs[index]})) for index in signed)])
 
-    def _leading(self, found: ArcClass, identity: int) -> list[Term]:
-        return [self.identities[identity][place] for place in found.leading_terms[identity]]
-
-    def _used(self, found: ArcClass, identities: Iterable[int]) -> list[int]:
-        return sorted({i for identity in identities for _, powers in self._leading(found, identity) for i in powers})
-
-    def binding(self, found: ArcClass) -> list[int]:
-        """The identities that restrict the leading coefficients: not those that only give a new function's."""
-        owners = {identity: index for index, identity in self.definitions.items()}
-        live = [identity for identity, places in enumerate(found.leading_terms) if places]
-        shared = set(self._used(found, (identity for identity in live if identity not in owners)))
-
-        def is_free(identity: int) -> bool:
-            if identity not in owners or owners[identity] in shared or found.leading_terms[identity][0]:
-                return False
-            sides = {sign(c) * _sign_of(powers, found.signs) for c, powers in self._leading(found, identity)[1:]}
-            return len(sides) == 1
-
-        return [identity for identity in live if not is_free(identity)]
-
-    def _groups(self, found: ArcClass) -> list[list[int]]:
-        """The binding identities, in groups that share no function."""
-        groups: list[tuple[set[int], list[int]]] = []
-        for identity in self.binding(found):
-            used, members = set(self._used(found, [identity])), [identity]
-            for group in [group for group in groups if group[0] & used]:
-                groups.remove(group)
-                used, members = used | group[0], members + group[1]
-            groups.append((used, members))
-        return [sorted(members) for _, members in groups]
-
-    def _system(self, found: ArcClass, identities: Sequence[int], signed: Container[int]) -> LeadingSystem:
-        used = self._used(found, identities)
-        ring = Ring(len(used), found.field)
-        equations = []
-        for identity in identities:
-            terms: dict[Exponents, Number] = {}
-            for value, powers in self._leading(found, identity):
-                key = tuple(powers.get(index, 0) for index in used)
-                terms[key] = terms.get(key, 0) + value
-            equations.append(ring.from_terms(terms))
-        scaled = next((place for place, index in enumerate(used) if found.orders[index]), None)
-        return LeadingSystem(tuple(equations), tuple(found.signs[i] * (i in signed) for i in used), scaled)
-
-    def _is_solvable(self, found: ArcClass, identities: Sequence[int], signed: Container[int], share: float) -> bool:
-        return self._system(found, identities, signed).may_be_solvable(self.work, share)
-
     def _has_coefficients(self, found: ArcClass) -> bool:
         """False if the leading coefficients cannot be real. The reason is then learnt, in a general form."""
-        for identities in self._groups(found):
-            signed = self._used(found, identities)
-            if self._is_solvable(
-                found, identities, signed, min(0.4, LEADING_SECONDS / (self.work.budget.remaining + 1e-9))
-            ):
-                continue
-            for identity in identities[::-1]:
-                fewer = [other for other in identities if other != identity]
-                if fewer and not self._is_solvable(found, fewer, signed, 0.003):
-                    identities = fewer
-            signed = self._used(found, identities)
-            for dropped in (signed, *([index] for index in signed)):
-                if not self._is_solvable(found, identities, fewer := [i for i in signed if i not in dropped], 0.003):
-                    signed = fewer
-            self.require(negated(self._pattern(found, identities, signed)))
-            return False
+        for identities in found.groups:
+            share = min(0.4, LEADING_SECONDS / (self.work.budget.remaining + 1e-9))
+            if not found.system(identities, found.used(identities)).may_be_solvable(self.work, share):
+                self.require(negated(self._pattern(found, *found.conflict(identities, self.work))))
+                return False
         return True
 
     def with_coefficients(self, found: ArcClass) -> ArcClass:
@@ -300,19 +229,13 @@ class Tropical:
             return found
         field = found.field
         values = {index: Rational(self.work.random.randint(1, 9) * found.signs[index]) for index in self.piece.free}
-        for index in (*range(self.piece.visible, self.piece.ring.size), *self.cancelled(found)):
+        for index in (*range(self.piece.visible, self.piece.ring.size), *found.cancelled):
             values.setdefault(index, Rational(found.signs[index]))
-        for identities in self._groups(found):
-            used = self._used(found, identities)
-            field, solved = field.merged(*self._system(found, identities, used).solution(self.work))
+        for identities in found.groups:
+            used = found.used(identities)
+            field, solved = field.merged(*found.system(identities, used).solution(self.work))
             values.update(zip(used, solved, strict=True))
-        coefficients = {index: field(value) for index, value in values.items()}
-        return ArcClass(found.orders, found.signs, found.leading_terms, field, coefficients)
-
-    def cancelled(self, found: ArcClass) -> list[int]:
-        """The functions whose leading terms cancel."""
-        leading = {i: found.leading_terms[k] for i, k in self.definitions.items() if k < len(found.leading_terms)}
-        return [index for index, places in leading.items() if places and places[0]]
+        return replace(found, field=field, coefficients={index: field(value) for index, value in values.items()})
 
     def without_cancelling(self, polynomial: Polynomial) -> str:
         """The formula for arcs along which the leading terms of an irreducible polynomial do not cancel."""
@@ -334,7 +257,3 @@ class Tropical:
             terms.append((coefficient, dict(powers)))
         if len({frozenset(powers.items()) for _, powers in terms}) > 1:
             self._add_identity(terms, range(len(terms)))
-
-
-def _sign_of(powers: dict[int, int], signs: Sequence[int]) -> int:
-    return -1 if sum(power for index, power in powers.items() if signs[index] < 0) % 2 else 1

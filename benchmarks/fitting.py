@@ -16,7 +16,8 @@ from algstat import Graph, discrete, envelope, gaussian, select
 
 from .harness import Row, cpu_seconds
 
-GRAPHS = 10
+GRAPHS = 20
+PASSES = 3
 N = 1000
 NESTED = {
     4: "1 -> 2 -> 3 -> 4; 1 -> 3; 2 <-> 4",
@@ -32,12 +33,12 @@ work <- lapply(strsplit(readLines(commandArgs(TRUE)[1]), " "), function(fields) 
 })
 all <- function(work) for (w in work) try(fitAncestralGraph(w[[1]], w[[2]], w[[3]]), silent = TRUE)
 all(head(work, 20))
-cat(sum(system.time(all(work))[1:2]))
+cat(min(replicate(as.numeric(commandArgs(TRUE)[2]), sum(system.time(all(work))[1:2]))))
 """
 
 
-def ggm_seconds(work) -> float | None:
-    """The CPU time of ggm's fits of (model, covariance, n), after start-up; None if it is not installed."""
+def ggm_seconds(work, repeat=1) -> float | None:
+    """The least CPU time of ggm's fits of (model, covariance, n), after start-up; None if it is not installed."""
     if shutil.which("Rscript") is None:
         return None
     lines = []
@@ -49,7 +50,7 @@ def ggm_seconds(work) -> float | None:
         script, inputs = Path(folder, "fit.R"), Path(folder, "inputs.txt")
         script.write_text(GGM)
         inputs.write_text("\n".join(lines) + "\n")
-        done = subprocess.run(["Rscript", script, inputs], capture_output=True, text=True, check=False)
+        done = subprocess.run(["Rscript", script, inputs, str(repeat)], capture_output=True, text=True, check=False)
     return float(done.stdout) if done.returncode == 0 else None
 
 
@@ -70,9 +71,11 @@ def _gaussian_row(size: int) -> Row:
         model = gaussian(random_mag(size, rng))
         weights = [rng.choice((-1, 1)) * (0.5 if edge.arrow == "->" else 0.25) for edge in model.graph.edges]
         work.append((model, model.sample(N, model.point(weights), seed=seed).cov().to_numpy(), N))
-    seconds = cpu_seconds(lambda: [model.fit(covariance=S, n=n) for model, S, n in work], repeat=10) / GRAPHS
-    peer = ggm_seconds(work * 10)
-    return Row(f"Gaussian MAG, {size} nodes", seconds, "twice as fast", "ggm", peer and peer / (10 * GRAPHS))
+    typed = [("; ".join([*map(str, model.graph.edges), *model.variables]), S) for model, S, _ in work] * PASSES
+    seconds = cpu_seconds(lambda: [gaussian(text).fit(covariance=S, n=N) for text, S in typed], repeat=5)
+    peer = ggm_seconds(work * PASSES, repeat=5)
+    name, note = f"Gaussian MAG, {size} nodes", "from the graph's text; ggm from an adjacency matrix"
+    return Row(name, seconds / len(typed), "twice as fast", "ggm", peer and peer / len(typed), note)
 
 
 def _ananke(graph: Graph, data) -> float | None:

@@ -2,8 +2,8 @@
 
 Each model of each pair is the truth in turn: on the intersection, and at three distances from the other model, at
 which 2·n·KL is 1, 2.5 and 4. Size is the greatest share of wrong choices over those eight truths. Power is the mean
-share of right choices at 2·n·KL = 4, with that of the χ² bound after it, and then the adaptive rule's where that
-is valid. A distance that no admissible parameter reaches is left out.
+share of right choices at 2·n·KL = 4. Each is followed by the χ² bound's, and power then by the adaptive rule's where
+that is valid. A distance that no admissible parameter reaches is left out.
 """
 
 import sys
@@ -83,10 +83,11 @@ def cell(models, truths, rules, n, replicates):
         for index, distance in enumerate(DISTANCES):
             if found := at_distance(models[side], models[1 - side], truth, distance / (2 * n)):
                 is_last = distance == DISTANCES[-1]
-                result = found.simulate(n, replicates, seed=10 * side + index, rule=rules if is_last else "auto")
-                sizes.append(result.size)
+                result = found.simulate(n, replicates, seed=10 * side + index, rule=rules if is_last else rules[:2])
+                sizes.append([result.choices[rule][1] for rule in rules[:2]])
                 powers += [[shares[0] for shares in result.choices.values()]] * is_last
-    return f"{max(sizes):.3f}; " + (" / ".join(f"{power:.2f}" for power in np.mean(powers, 0)) if powers else "–")
+    greatest = " / ".join(f"{size:.3f}" for size in np.max(sizes, 0))
+    return f"{greatest}; " + (" / ".join(f"{power:.2f}" for power in np.mean(powers, 0)) if powers else "–")
 
 
 def main(replicates=4000):

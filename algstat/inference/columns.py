@@ -10,7 +10,6 @@ import numpy as np
 from ..errors import DataError
 from ..models.spaces import Point
 from ..notation.names import listed
-from .arguments import checked_size  # noqa: F401
 from .data_files import read_data
 from .samples import Names
 
@@ -40,7 +39,7 @@ def as_floats(values: Any, what: str) -> np.ndarray:
         if np.iscomplexobj(values) or np.ma.is_masked(values):
             raise TypeError
         array = np.asarray(values, dtype=float)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise DataError(f"The {what} must be an array of real numbers, with none missing.") from None
     if not np.isfinite(array).all():
         raise DataError(f"The {what} has missing or infinite values.")

@@ -123,7 +123,8 @@ def _from_matrix(matrix: Any, space: CorrelationSpace | None, names: Names | Non
     if array.shape != (len(labels), len(labels)):
         raise DataError(f"A covariance matrix of {listed(labels)} is square, one row for each, not {array.shape}.")
     names = names or tuple(map(str, labels))
-    array = array.take(positions_of(rows, names, "matrix's index"), 0).take(positions_of(labels, names, "matrix"), 1)
+    if not names == labels == rows:
+        array = array[np.ix_(positions_of(rows, names, "matrix's index"), positions_of(labels, names, "matrix"))]
     if (uneven := np.abs(array - array.T) > ASYMMETRY * outer_scale(array)).any():
         i, j = np.argwhere(uneven)[0]
         raise DataError(

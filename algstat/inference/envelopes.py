@@ -22,7 +22,7 @@ def elementwise(function: Callable[[np.ndarray], Any], values: Any) -> Any:
     """A function of flat arrays, at a number or at an array of any shape. NaN gives NaN."""
     try:
         array = np.asarray(values, dtype=float)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise ModelError(f"Expected a number or an array of numbers, not {values!r:.60}.") from None
     result, known = np.full(array.shape, np.nan), ~np.isnan(array)
     flat = array[known]

@@ -241,7 +241,8 @@ def fit_sample(model: Model, sample: Sample) -> Fit:
     solved = [(part, part.solve(standard.margin(part.names)[None], tolerance)) for part in parts]
     dimension = sum(part.dimension for part in parts)
     if isinstance(sample, GaussianSample):
-        divergence, saturated = _gaussian_measures(whole, sample, solved)
+        divergence, saturated = _gaussian_measures(whole, standard, solved)
+        saturated -= sum(map(math.log, sample.covariance.diagonal())) / 2
         means = len(whole.names) * (1 + sample.adjusted)
     else:
         (divergence, saturated), means = _table_measures(whole, sample, solved), 0
@@ -259,13 +260,13 @@ def fit_sample(model: Model, sample: Sample) -> Fit:
     )
 
 
-def _gaussian_measures(whole: Likelihood, sample: GaussianSample, solved: Solved) -> tuple[float, float]:
+def _gaussian_measures(whole: Likelihood, sample: Sample, solved: Solved) -> tuple[float, float]:
     """The divergence from the data to the fit, and the saturated model's log-likelihood for one observation."""
     data = sample.margin(whole.names)[None]
     kernel = whole.joined((part.names, solution.kernel) for part, solution in solved)
-    log_determinant = 2 * np.log(cholesky(data)[0][0].diagonal()).sum()
+    log_determinant = 2 * sum(map(math.log, cholesky(data)[0][0].diagonal()))
     saturated = -(log_determinant + len(whole.names) * (1 + math.log(2 * math.pi))) / 2
-    return float(whole.divergence(data / whole.scale(data), kernel)[0]), float(saturated)
+    return float(whole.divergence(data, kernel)[0]), float(saturated)
 
 
 def _table_measures(whole: Likelihood, sample: TableSample, solved: Solved) -> tuple[float, float]:

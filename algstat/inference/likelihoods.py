@@ -24,10 +24,10 @@ EXACT_MULTINOMIAL = 1e13
 
 def _triangular_divergence(ratio: np.ndarray) -> np.ndarray:
     """KL(N(0, TT') || N(0, I)) as a sum of squares, which is accurate where log-determinant and trace would cancel."""
-    index = np.arange(ratio.shape[1])
-    excess = ratio[:, index, index] ** 2 - 1
     squares = ratio * ratio
-    squares[:, index, index] = excess - np.log1p(excess)
+    diagonal = np.einsum("ijj->ij", squares)
+    diagonal -= 1
+    diagonal -= np.log1p(diagonal)
     return squares.sum((1, 2)) / 2
 
 
@@ -133,7 +133,7 @@ class Gaussian(Likelihood):
         return (inverted + inverted.mT) / 2
 
     def divergence(self, distribution: np.ndarray, kernel: np.ndarray) -> np.ndarray:
-        root = np.linalg.cholesky(distribution)
+        root, _ = cholesky(distribution)
         ratio, valid = cholesky(root.mT @ kernel @ root)
         return np.where(valid, _triangular_divergence(ratio), np.inf)
 

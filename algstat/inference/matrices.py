@@ -32,9 +32,10 @@ def outer_scale(matrices: np.ndarray) -> np.ndarray:
 def cholesky(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Lower roots, and which matrices are positive definite. The others get the identity."""
     count, size = matrices.shape[:2]
-    if count == 1:
+    if count == 1 and size:
         root, failed = lapack.dpotrf(matrices[0], 1)
-        is_valid = not failed and math.isfinite(root.trace())
+        # A NaN anywhere spreads to the last entry.
+        is_valid = not failed and math.isfinite(root[-1, -1])
         return (root if is_valid else np.eye(size))[None], np.array([is_valid])
     try:
         roots = np.linalg.cholesky(matrices)

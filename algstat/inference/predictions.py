@@ -13,7 +13,7 @@ from .fitting import FINEST_DIVERGENCE
 from .laws import LimitLaw, envelope_critical
 from .likelihoods import Multinomial
 from .pairs import Contest, Pair
-from .rules import MAX_TANGENT_ENTRIES, MISFIT_SHARE, inflation, is_sparse
+from .rules import MAX_TANGENT_ENTRIES, MISFIT_SHARE, gap_inflation, is_sparse
 
 # A chance, as a function of n.
 Curve = Callable[[float], float]
@@ -87,7 +87,7 @@ class Prediction:
         spared = 1 - MISFIT_SHARE * alpha * bool(pair.degrees_of_freedom[0])
 
         def chance(n: float) -> float:
-            factor = float(inflation(pair.whole, self.table, n)[0])
+            factor = float(gap_inflation(pair, self.table, n)[0])
             threshold = bound * factor
             if self.has_angles and not is_sparse(pair, self.table, n).any():
                 threshold = critical * factor + (factor - 1) * (self.sines**2).sum()

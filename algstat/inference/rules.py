@@ -10,7 +10,6 @@ from scipy.special import chdtrc, ndtr
 from ..errors import ModelError
 from ..graphs import Independence
 from ..models.statements import IndependenceModel
-from .arguments import checked_level  # noqa: F401
 from .fitters.parts import BATCH_ENTRIES
 from .laws import envelope_tail, screened_tail
 from .likelihoods import Gaussian, Likelihood, Multinomial
@@ -90,6 +89,14 @@ def inflation(whole: Likelihood, fitted: np.ndarray | None, n: float, adjusted: 
     return 1 + (weights**2).sum(1) / weights.sum(1) / 2
 
 
+def gap_inflation(pair: Pair, fitted: np.ndarray | None, n: float, adjusted: int = 0) -> np.ndarray:
+    """The same for a difference of deviances, which in a table may rest on a few small margins alone."""
+    if fitted is None or not pair.own[0]:
+        return inflation(pair.whole, fitted, n, adjusted)
+    margins = {names for parts in pair.own for part in parts for names in part.margins}
+    return np.max([inflation(pair.whole, pair.whole.margin(fitted, names), n) for names in margins], 0)
+
+
 def is_sparse(pair: Pair, fitted: np.ndarray | None, n: float) -> np.ndarray:
     """Which tables are too sparse for several angles to be estimated."""
     if fitted is None or pair.codimensions == (1, 1):
@@ -126,11 +133,11 @@ class Judge:
         self.pair, self.statistic, self.data, self.n, self.adjusted = pair, statistic, data, n, adjusted
         self._contest = contest
         self._geometry: tuple[np.ndarray, np.ndarray] | None = None
-        self._fitted: np.ndarray | None = None
+        self.fitted: np.ndarray | None = None
         if data is not None and isinstance(pair.whole, Multinomial):
             self._contest = contest or pair.contest(data, ANGLE_TOLERANCE)
-            self._fitted = (self._contest.fits[0].kernel + self._contest.fits[1].kernel) / 2
-        self.correction = np.broadcast_to(inflation(pair.whole, self._fitted, n, adjusted), statistic.shape)
+            self.fitted = (self._contest.fits[0].kernel + self._contest.fits[1].kernel) / 2
+        self.correction = np.broadcast_to(gap_inflation(pair, self.fitted, n, adjusted), statistic.shape)
 
     def _angles(self) -> tuple[np.ndarray, np.ndarray]:
         """The sines, and where they can be trusted."""
@@ -172,7 +179,7 @@ class Judge:
             sines, by_envelope = np.where(regular[:, None], sines, 1), ~nowhere
         elif rule == "auto" and pair.is_smooth and not any(pair.included):
             sines, by_envelope = self._angles()
-            by_envelope = by_envelope & ~is_sparse(pair, self._fitted, self.n)
+            by_envelope = by_envelope & ~is_sparse(pair, self.fitted, self.n)
         if by_envelope.any():
             # Inflation may also fall on one model alone, in the directions where the normal spaces differ.
             shrunk = np.maximum(size - (correction - 1) * (sines**2).sum(1), 0) / correction

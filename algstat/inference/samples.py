@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -32,11 +32,11 @@ class GaussianSample:
         return {name: index for index, name in enumerate(self.variables)}
 
     def margin(self, names: Sequence[str]) -> np.ndarray:
-        index = [self._position[name] for name in names]
+        index = np.array([self._position[name] for name in names], int)
         return self.covariance.take(index, 0).take(index, 1)
 
     def standardised(self) -> "GaussianSample":
-        return replace(self, covariance=self.covariance / outer_scale(self.covariance))
+        return GaussianSample(self.variables, self.covariance / outer_scale(self.covariance), self.n, self.adjusted)
 
 
 @dataclass(frozen=True, eq=False)

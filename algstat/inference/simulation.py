@@ -16,7 +16,7 @@ from .arguments import checked_count, checked_level
 from .fitters.parts import BATCH_ENTRIES
 from .fitters.spectral import Spectral
 from .pairs import Contest, Pair
-from .rules import TIE, Judge, check_rule, misfits
+from .rules import TIE, Judge, check_rule, inflation, misfits
 from .tasks import streamed
 
 if TYPE_CHECKING:
@@ -112,7 +112,8 @@ def judged(
         deviances = 2 * n * np.array([fit.loss for fit in contest.fits])
         # A periodogram is no saturated fit, so it gives no test.
         has_test = not isinstance(pair.whole, Spectral)
-        is_open = converged & ~(has_test & misfits(deviances, pair.degrees_of_freedom, judge.correction, alpha))
+        correction = inflation(pair.whole, judge.fitted, n, adjusted)
+        is_open = converged & ~(has_test & misfits(deviances, pair.degrees_of_freedom, correction, alpha))
         for ruling in (judge.ruling(rule, alpha) for rule in rules):
             is_chosen = is_open & (ruling.p_values < alpha) & (ruling.against_favoured >= alpha)
             rows.append(is_chosen * (1 - 2 * ruling.favoured))

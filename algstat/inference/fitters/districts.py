@@ -5,12 +5,12 @@ maximum. Wherever its step fails, a sweep of residual iterative conditional fitt
 repairs or replaces it; a sweep never lowers the likelihood, and never leaves the model.
 """
 
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ...graphs import Edge
+from ...graphs import Edge, Graph
 from ..likelihoods import Likelihood
 from ..matrices import TINY, cholesky, inverse, solve
 from .gaussian import last_step, pair_information
@@ -30,7 +30,6 @@ CLOSE_RATIO = 1.6
 class _Local(NamedTuple):
     """What the loss and its derivatives are made of, at some parameters."""
 
-    errors: np.ndarray  # Ω
     precision: np.ndarray  # Ω⁻¹
     with_data: np.ndarray  # Ω⁻¹ A S
     spread: np.ndarray  # Ω⁻¹ A S A' Ω⁻¹
@@ -43,9 +42,8 @@ class District(SearchedPart):
     method = "Newton's method and residual iterative conditional fitting"
 
     def __init__(
-        self, whole: Likelihood, nodes: Sequence[str], parents: Sequence[str], edges: Sequence[Edge], below: Set[str]
+        self, whole: Likelihood, nodes: Sequence[str], parents: Sequence[str], edges: Sequence[Edge], graph: Graph
     ) -> None:
-        """`below` holds the descendants of the nodes, which may include parents of others."""
         super().__init__(whole, nodes, parents, frozenset(e if e.arrow == "->" else frozenset(e) for e in edges))
         arrows = [edge for edge in edges if edge.arrow == "->"]
         links = [edge for edge in edges if edge.arrow == "<->"] + [Edge(node, "<->", node) for node in nodes]
@@ -53,12 +51,12 @@ class District(SearchedPart):
         self.dimension = len(self.edges)
         self._split = len(arrows)
         position = {name: index for index, name in enumerate(self.names)}
-        self._upstream = np.array([position[name] for name in parents if name not in below], int)
-        ends = np.array([(position[u], position[v]) for u, _, v in self.edges]).T
-        self._tails, self._children = ends[:, : self._split]
-        self._rows, self._columns = ends[:, self._split :]
+        starts, ends = np.array([position[e.u] for e in self.edges]), np.array([position[e.v] for e in self.edges])
+        self._tails, self._children = starts[: self._split], ends[: self._split]
+        self._rows, self._columns = starts[self._split :], ends[self._split :]
+        self._graph = graph
         self._identity = np.eye(len(nodes), len(self.names))[None]
-        self._doubling = np.where(self._rows == self._columns, 2.0, 1.0)
+        self._doubling = np.array([1.0 + (edge.u == edge.v) for edge in links])
 
     @property
     def _entries(self) -> int:
@@ -87,7 +85,7 @@ class District(SearchedPart):
         """Separate regressions, which are consistent in an ancestral graph."""
         weights = np.empty((len(data), self._split))
         for child in set(self._children.tolist()):
-            own = np.flatnonzero(self._children == child)
+            own = (self._children == child).nonzero()[0]
             rows = data.take(self._tails[own], 1)
             weights[:, own] = solve(rows.take(self._tails[own], 2), rows[:, :, child, None])[:, :, 0]
         return self._with_errors(data, weights)
@@ -109,7 +107,7 @@ class District(SearchedPart):
     def _loss(self, data: np.ndarray, parameters: np.ndarray) -> tuple[np.ndarray, _Local]:
         residual, errors = self._matrices(parameters)
         root, valid = cholesky(errors)
-        local = self._local(data, residual, errors if valid.all() else root @ root.mT)
+        local = self._local(data, residual, errors)
         loss = np.log(root.diagonal(0, 1, 2)).sum(1) + (local.with_data * residual).sum((1, 2)) / 2
         return np.where(valid, loss, np.inf), local
 
@@ -119,7 +117,7 @@ class District(SearchedPart):
         with_data = weighted @ data
         spread = with_data @ weighted.mT
         slopes = [-with_data[:, self._children, self._tails], (precision - spread)[:, self._rows, self._columns]]
-        return _Local(errors, precision, with_data, spread, np.concatenate(slopes, 1))
+        return _Local(precision, with_data, spread, np.concatenate(slopes, 1))
 
     def _hessian(self, data: np.ndarray, local: _Local) -> np.ndarray:
         split, rows, columns = self._split, self._rows, self._columns
@@ -214,31 +212,32 @@ class District(SearchedPart):
     def _newton(
         self, data: np.ndarray, parameters: np.ndarray, tolerance: float, tick: Tick
     ) -> tuple[np.ndarray, np.ndarray]:
-        result, converged = parameters.copy(), np.zeros(len(data), bool)
+        result, converged = np.empty_like(parameters), np.zeros(len(data), bool)
         active: np.ndarray = np.arange(len(data))
         length: np.ndarray = np.ones((len(data), 1))
+        enough = last_step(tolerance)
         loss, local = self._loss(data, parameters)
-        if np.isinf(loss).any():
+        if not loss.sum() < np.inf:
             self._uncorrelate(parameters, np.isinf(loss))
             loss, local = self._loss(data, parameters)
         for _ in range(MAX_ITERATIONS):
             tick()
             step, decrement = self._step(data, parameters, local)
-            if (done := decrement < last_step(tolerance)).any():
+            if finished := np.count_nonzero(done := decrement < enough):
                 result[active[done]], converged[active[done]] = (parameters - step)[done], True
-                if done.all():
+                if finished == len(done):
                     return result, converged
                 active, data, parameters, step, loss, length = (
                     array[~done] for array in (active, data, parameters, step, loss, length)
                 )
             trial = parameters - length * step
             trial_loss, local = self._loss(data, trial)
-            if (failed := ~(trial_loss <= loss + ROUNDING)).any():
-                rows = np.flatnonzero(failed)
-                trial[rows], failed[rows] = self._repaired(data[rows], parameters[rows], trial[rows])
+            longer = np.minimum(2 * length, 1)
+            if len(rows := (~(trial_loss <= loss + ROUNDING)).nonzero()[0]):
+                trial[rows], is_wasted = self._repaired(data[rows], parameters[rows], trial[rows])
+                longer[rows[is_wasted]] = np.maximum(0.4 * length[rows[is_wasted]], 1e-3)
                 trial_loss, local = self._loss(data, trial)
-            parameters, loss = trial, trial_loss
-            length = np.clip(length * np.where(failed, 0.4, 2)[:, None], 1e-3, 1)
+            parameters, loss, length = trial, trial_loss, longer
         result[active] = parameters
         return result, converged
 
@@ -247,7 +246,9 @@ class District(SearchedPart):
         close = super()._is_close(data, solution, tolerance)
         if (rows := ~close & solution.converged).any():
             count, (residual, errors) = len(self.heads), self._matrices(solution.parameters[rows])
-            selector = np.tile(np.eye(len(self.names))[self._upstream], (len(errors), 1, 1))
+            below = self._graph.descendants(self.heads)
+            upstream = self.likelihood.positions(name for name in self.parents if name not in below)
+            selector = np.tile(np.eye(len(self.names))[upstream], (len(errors), 1, 1))
             combinations = np.concatenate([residual, selector], 1)
             observed = combinations @ data[rows] @ combinations.mT
             fitted = observed.copy()
@@ -259,11 +260,10 @@ class District(SearchedPart):
         return close
 
     def _climb(self, data: np.ndarray, start: np.ndarray, tolerance: float, tick: Tick) -> Solution:
-        parameters, converged = start.copy(), np.zeros(len(data), bool)
-        if len(data) >= SHARED_BATCH and self.dimension <= MAX_NEWTON_PARAMETERS:
-            converged = self._shared_steps(data, parameters, tolerance)
-        if not converged.all():
-            rest = ~converged
+        parameters = start.copy()
+        if len(data) < SHARED_BATCH or self.dimension > MAX_NEWTON_PARAMETERS:
+            parameters, converged = self._newton(data, parameters, tolerance, tick)
+        elif (rest := ~(converged := self._shared_steps(data, parameters, tolerance))).any():
             parameters[rest], converged[rest] = self._newton(data[rest], start[rest], tolerance, tick)
         residual, errors = self._matrices(parameters)
         root, valid = cholesky(errors)
@@ -272,7 +272,7 @@ class District(SearchedPart):
         whitened = solve(root, residual)
         kernel = whitened.mT @ whitened
         # The divergence from the unrestricted regression of the district on its parents.
-        unexplained = np.linalg.cholesky(data[:, ::-1, ::-1]).diagonal(0, 1, 2)[:, len(self.parents) :]
+        unexplained = cholesky(data[:, ::-1, ::-1])[0].diagonal(0, 1, 2)[:, len(self.parents) :]
         loss = np.log(root.diagonal(0, 1, 2) / unexplained).sum(1) + ((kernel * data).sum((1, 2)) - len(self.heads)) / 2
         return Solution.of(kernel, parameters, converged=converged & valid, loss=np.where(valid, loss, np.inf))
 

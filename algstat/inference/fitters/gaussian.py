@@ -17,8 +17,8 @@ MAX_SWEEPS = 5_000
 
 
 def last_step(tolerance: float) -> float:
-    """The decrement below which one more Newton step, which squares the error, is sure to meet the tolerance."""
-    return max(tolerance, 1e-3 * tolerance ** (2 / 3))
+    """The decrement below which one more Newton step, which squares the error, is well within the tolerance."""
+    return max(tolerance, 1e-2 * tolerance**0.5)
 
 
 def symmetric_units(size: int, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

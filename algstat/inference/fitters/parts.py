@@ -44,9 +44,10 @@ class Solution:
 
     @classmethod
     def of(cls, kernel: np.ndarray, parameters: np.ndarray, **known: np.ndarray) -> "Solution":
-        count = len(kernel)
-        flags = {"converged": np.ones(count, bool), "boundary": np.zeros(count, bool), "loss": np.zeros(count)}
-        return cls(kernel, parameters, multimodal=np.zeros(count, bool), **(flags | known))
+        """Converged, inside the model, with one maximum and no loss, but for what is `known`."""
+        flags = np.zeros((2, len(kernel)), bool)
+        usual = {"converged": ~flags[0], "boundary": flags[0], "multimodal": flags[1], "loss": np.zeros(len(kernel))}
+        return cls(kernel, parameters, **(usual | known))
 
     @classmethod
     def stacked(cls, solutions: Sequence["Solution"]) -> "Solution":
@@ -77,6 +78,11 @@ class Part(ABC):
         self.names: Names = self.heads + self.parents
         self.likelihood = whole.on(self.names)
         self.key = (frozenset(heads), frozenset(parents), shape)
+
+    @property
+    def margins(self) -> Sequence[Names]:
+        """Sets of variables such that its greatest log-likelihood is a sum of terms, each from the data on one set."""
+        return [self.names]
 
     @abstractmethod
     def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
@@ -150,7 +156,7 @@ class SearchedPart(Part):
 
     def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
         best = self._climb_all(data, self._start(data, near), tolerance)
-        doubtful = np.flatnonzero(~(best.converged & self._is_close(data, best, tolerance)))
+        (doubtful,) = (~(best.converged & self._is_close(data, best, tolerance))).nonzero()
         if not len(doubtful):
             return best
         if near is None:

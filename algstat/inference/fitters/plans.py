@@ -90,10 +90,10 @@ def _options(model: Model) -> list[Model]:
 
 
 def _ancestral(whole: Likelihood, graph: Graph) -> Iterator[Part]:
-    lined = [node for node in whole.names if graph.neighbours(node)]
-    for nodes in graph.subgraph(lined).chain_components() if lined else ():
+    lined = {node for u, arrow, v in graph.edges if arrow == "--" for node in (u, v)}
+    for nodes in graph.subgraph([node for node in whole.names if node in lined]).chain_components() if lined else ():
         yield Concentration(whole, nodes, (), graph.subgraph(nodes).edges)
-    yield from _districts(whole, graph, [node for node in whole.names if not graph.neighbours(node)])
+    yield from _districts(whole, graph, [node for node in whole.names if node not in lined])
 
 
 def _districts(whole: Likelihood, graph: Graph, nodes: Sequence[str]) -> Iterator[Part]:
@@ -108,7 +108,7 @@ def _districts(whole: Likelihood, graph: Graph, nodes: Sequence[str]) -> Iterato
         if len(heads) == 1:
             yield Regression(whole, heads[0], parents)
         else:
-            yield District(whole, heads, parents, edges, graph.descendants(heads))
+            yield District(whole, heads, parents, edges, graph)
 
 
 def _table_parts(whole: Multinomial, model: Model, block: blocks.Block) -> Iterator[Part]:

@@ -12,6 +12,7 @@ from ...models.interactions import from_effects
 from ...models.loglinear import OrdinaryModel
 from ..likelihoods import Multinomial
 from ..matrices import anywhere, flattened
+from ..samples import Names
 from .descent import VANISHED, ChartPart, Image
 from .parts import Part, Solution
 from .stepping import stepped, unstepped
@@ -155,6 +156,17 @@ class OrdinaryZeros(_Exponential):
         return dict(zip(map(str, self.symbols), solution.parameters[0].tolist(), strict=True))
 
 
+def _is_decomposable(cliques: Sequence[Names]) -> bool:
+    """Whether they can be removed in turn, each meeting those that are left within one of them."""
+    left = [set(clique) for clique in cliques]
+    while len(left) > 1:
+        splits = ((own, left[:i] + left[i + 1 :]) for i, own in enumerate(left))
+        smaller = (rest for own, rest in splits if any(own & set().union(*rest) <= other for other in rest))
+        if not (left := next(smaller, [])):
+            return False
+    return True
+
+
 class LogLinear(_Exponential):
     """A hierarchical model of the heads given the parents.
 
@@ -169,6 +181,11 @@ class LogLinear(_Exponential):
         self.block = block
         self.dimension = self.parameter_count = block.size
         self._cliques = [clique for clique, parts in block.by_clique.items() if parts]
+
+    @cached_property
+    def margins(self) -> Sequence[Names]:
+        cliques = [tuple(clique) for clique in (*self._cliques, self.parents) if clique]
+        return cliques if _is_decomposable(cliques) else [self.names]
 
     @cached_property
     def _design(self) -> np.ndarray:  # type: ignore[override]

@@ -4,6 +4,7 @@ import importlib.util
 import random
 import warnings
 from collections.abc import Iterator
+from itertools import combinations
 
 import networkx
 
@@ -83,7 +84,13 @@ def run() -> Iterator[Row]:
     yield cpdag_row(1000)
     yield pag_row(12, with_peer=True)
     yield pag_row(1000, with_peer=False)
+    rng = random.Random(6)
+    dense = "; ".join(f"{u} -> {v}" for u, v in combinations(range(100), 2) if rng.random() < 0.95)
+    yield Row(
+        "From text to the PAG, 100 nodes with 95% of all edges", cpu_seconds(lambda: Graph(dense).pag(), repeat=2)
+    )
     yield Row("Parsing a graph on four nodes", cpu_seconds(lambda: Graph("1 -> 2 <-> 3 <-> 4; 2 -> 4"), repeat=200))
     text = random_dag_text(6700, seed=4)
     yield Row("Parsing 10,000 edges", cpu_seconds(lambda: Graph(text), repeat=3))
-    yield Row("From text to SVG, 50 nodes", cpu_seconds(lambda: Graph(random_dag_text(50, seed=5)).svg()))
+    for nodes in 50, 500:
+        yield Row(f"Drawing a graph as SVG, {nodes} nodes", cpu_seconds(Graph(random_dag_text(nodes, seed=5)).svg))

@@ -66,7 +66,9 @@ def _networkx_edge(graph: Any, u: Any, v: Any, data: dict[str, Any]) -> Triple:
     if data.get("type") == "bidirected":
         return u, "<->", v
     arrow = data.get("arrow", "->" if graph.is_directed() else "--")
-    if "edge_type" in data or not (graph.is_directed() or arrow in SYMMETRIC):
+    # Other programs' ways to mark the kind, such as those that come with a DOT file.
+    is_marked = "edge_type" in data or "arrowtail" in data or data.get("dir", "forward") != "forward"
+    if is_marked or not (graph.is_directed() or arrow in SYMMETRIC):
         raise GraphError(f"the kind of the edge between {u} and {v} is in doubt; use a MultiDiGraph with arrow=.")
     return u, arrow, v
 

@@ -17,6 +17,7 @@ from .symbols import Coordinate, rho
 from .terms import Term, terms_in_order
 
 # Terms, each a list of factors. A line breaks between terms if it can, and between factors if it must.
+# A factor ends with a space exactly where it multiplies the next.
 Formula = list[list[str]]
 
 LARGEST_MATRIX = 6

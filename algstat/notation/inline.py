@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence, Set
+from fractions import Fraction
 from functools import lru_cache
-from numbers import Rational, Real
+from numbers import Real
 
 import sympy
 
@@ -83,7 +84,7 @@ def _split(latex: str) -> Formula:
                 formula[-1][-1] = last
                 formula.append([""])
             elif last.endswith(("}", ")")) and token != "{":
-                formula[-1].append("")
+                formula[-1][-1:] = last, " "
         formula[-1][-1] += token
         depth += (token in _OPENING) - (token in _CLOSING)
         previous = token
@@ -92,7 +93,7 @@ def _split(latex: str) -> Formula:
 
 def _edges(graph: Inline) -> Formula:
     met = {node for u, _, v in graph.edges for node in (u, v)}
-    terms = [[math_name(u) + " ", _ARROWS[arrow] + " ", math_name(v)] for u, arrow, v in graph.edges]
+    terms = [[math_name(u), " " + _ARROWS[arrow], " " + math_name(v)] for u, arrow, v in graph.edges]
     terms += [[math_name(node)] for node in graph.nodes if node not in met]
     for term in terms[:-1]:
         term[-1] += r",\;"
@@ -107,7 +108,7 @@ def _runs(part: Inline) -> Iterator[Run]:
     elif isinstance(part, _SYMPY):
         yield latex_formula(part)
     elif is_number(part):
-        is_long = isinstance(part, Rational) and max(abs(part.numerator), part.denominator) >= _LONG_NUMBER
+        is_long = isinstance(part, int | Fraction) and max(abs(part.numerator), part.denominator) >= _LONG_NUMBER
         yield latex_formula(sympy.Rational(part.numerator, part.denominator)) if is_long else [[latex_number(part)]]
     elif isinstance(part, str) and _NUMERAL.fullmatch(part) and not part.isdigit():
         yield [[latex_digits(part)]]

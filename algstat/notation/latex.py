@@ -56,7 +56,7 @@ def stand_ins(source: str) -> dict[str, str]:
     """For each foreign character, a letter with TeX's accents if it is one, and otherwise its code point."""
     found = {}
     for character in sorted(filter(is_foreign, set(source))):
-        base, *marks = unicodedata.normalize("NFD", character)
+        base, *marks = list(unicodedata.normalize("NFD", character))
         if base.isascii() and base.isalpha() and set(marks) <= _ACCENTS.keys():
             found[character] = reduce(lambda letter, mark: f"\\{_ACCENTS[mark]}{{{letter}}}", marks, base)
         else:

@@ -19,6 +19,7 @@ _SAFE_SHARE = 0.55
 _TERMS_IN_PARAGRAPH = 1000
 _WORDS_IN_LINE = 18
 _SELDOM_BROKEN = 25
+_TIMES = r"\discretionary{}{\hbox{${}\times{}$}}{}"
 _OPERATOR = re.compile(r"(?:[-+=]|\\propto|\\mid) ")
 
 
@@ -40,7 +41,10 @@ def _text(literal: str, safe: float) -> str:
 def _term(factors: list[str], safe: float) -> str:
     if sum(map(math_width, factors)) <= safe:
         return "".join(factors)
-    return r"\penalty100 ".join(_factor(factor) if math_width(factor) > safe else factor for factor in factors)
+    # With no sign before it, the rest of a product would read as a new equation.
+    breaks = [_TIMES if f.endswith(" ") and not f.endswith(r"\cdot ") else r"\penalty100 " for f in factors[:-1]]
+    pieces = (_factor(factor) if math_width(factor) > safe else factor for factor in factors)
+    return "".join(piece + after for piece, after in zip(pieces, [*breaks, ""], strict=True))
 
 
 def _factor(factor: str) -> str:

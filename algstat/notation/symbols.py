@@ -73,9 +73,9 @@ def _distinct(names: Iterable[object], what: str) -> tuple[str, ...]:
     return tuple(sorted(texts, key=natural_key))
 
 
-def _with_levels(names: Iterable[object], levels: Iterable[int], what: str) -> tuple[tuple[str, ...], tuple[int, ...]]:
+def _with_levels(names: Iterable[object], given: Any, what: str) -> tuple[tuple[str, ...], tuple[int, ...]]:
     texts = _texts(names, what)
-    levels = list(levels) if isinstance(levels, Iterable) and not isinstance(levels, Set | Mapping) else [levels]
+    levels = list(given) if isinstance(given, Iterable) and not isinstance(given, (Set, Mapping)) else [given]
     if len(levels) != len(texts) or not all(isinstance(level, (int, Integral)) and level >= 0 for level in levels):
         raise ModelError(f"{what} needs one level index, counted from 0, for each of {', '.join(texts)}.")
     ordered, level_of = _distinct(texts, what), dict(zip(texts, levels, strict=True))

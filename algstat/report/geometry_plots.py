@@ -1,7 +1,7 @@
 """Pictures of models, and of how fast they part."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import cycle
 from numbers import Real
@@ -53,7 +53,7 @@ def plot_models(
         radius = 0.5 if isinstance(space, CorrelationSpace) else 1
     if not isinstance(radius, Real) or not 0 < float(radius) < math.inf:
         raise ModelError(f"radius must be a positive number, not {radius!r}.")
-    names = [chr(ord("a") + index) for index in range(len(models))] if labels is None else list(labels)
+    names = [chr(ord("a") + index) for index in range(len(models))] if labels is None else _several(labels)
     if len(names) != len(models):
         raise ModelError(f"There are {len(models)} models, but {len(names)} labels.")
     window = Window(space.point(at, exact=False), _chosen(models[0], coordinates), float(radius))
@@ -72,6 +72,10 @@ def plot_models(
     return ax
 
 
+def _several(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
 def _chosen(model: Model, coordinates: Sequence[sympy.Symbol] | None) -> list[sympy.Symbol]:
     space = model.space
     if coordinates is None:
@@ -83,7 +87,7 @@ def _chosen(model: Model, coordinates: Sequence[sympy.Symbol] | None) -> list[sy
         # What the graph leaves free lies flat, so that its constraint is a height.
         free = set(model.free_coordinates(space))
         return [space.symbol(key) for key in sorted(space.keys(), key=lambda key: key not in free)]
-    chosen = list(coordinates) if isinstance(coordinates, Sequence) else [coordinates]
+    chosen = _several(coordinates)
     if len(chosen) not in (2, 3) or len(set(map(space.key, chosen))) < len(chosen):
         raise ModelError(f"coordinates must list two or three different coordinates, not {listed(chosen)}.")
     return chosen

@@ -1,7 +1,8 @@
 """A model within a box of two or three coordinates, as points, segments and triangles."""
 
+import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -12,7 +13,7 @@ from scipy.spatial import KDTree
 
 from ..errors import ModelError
 from ..exact.numbers import to_float
-from ..exact.polynomials import PolynomialRing, evaluate, terms_of
+from ..exact.polynomials import PolynomialRing, terms_of
 from ..models import Model, Point
 from ..models.combined import Union
 from ..models.interactions import from_effects, to_effects
@@ -22,6 +23,20 @@ from .meshes import Function, clipped, grid, projected, sign_changes
 # Grid points along a side, by the number of coordinates. They are even, so that no plane of symmetry holds any.
 _SIDE = {1: 4000, 2: 120, 3: 30}
 _SEEDS = 2500
+
+
+Terms = list[tuple[Mapping[int, int], float]]
+
+
+def _float_terms(polynomial: Any) -> Terms:
+    """Its terms, divided by the largest coefficient so that floats hold them. The zeros and the signs stay."""
+    terms = terms_of(polynomial)
+    largest = max((abs(coefficient) for _, coefficient in terms), default=1)
+    return [(powers, to_float(coefficient / largest)) for powers, coefficient in terms]
+
+
+def _evaluated(terms: Terms, values: Sequence[Any]) -> Any:
+    return sum(size * math.prod(values[i] ** power for i, power in powers.items()) for powers, size in terms)
 
 
 @dataclass(frozen=True)
@@ -72,8 +87,8 @@ class Window:
         return values
 
     def function(self, polynomial: Any) -> Function:
-        terms = terms_of(polynomial)
-        return lambda places: evaluate(terms, self.values(places)) + np.zeros(places.shape[:-1])
+        terms = _float_terms(polynomial)
+        return lambda places: _evaluated(terms, self.values(places)) + np.zeros(places.shape[:-1])
 
     @property
     def walls(self) -> list[Function]:
@@ -111,7 +126,7 @@ def _solutions(model: Model, window: Window) -> Iterator[np.ndarray]:
     def is_zero(polynomial: Any) -> bool:
         """Whether it vanishes throughout the window, up to the rounding of its terms."""
         sizes = [abs(value) for value in window.values(seeds[:8])]
-        bound = evaluate([(powers, abs(value)) for powers, value in terms_of(polynomial)], sizes)
+        bound = _evaluated([(powers, abs(value)) for powers, value in _float_terms(polynomial)], sizes)
         return bool((abs(window.function(polynomial)(seeds[:8])) <= 1e-12 * bound).all())
 
     def surfaces(polynomial: Any) -> list[np.ndarray]:

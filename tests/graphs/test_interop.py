@@ -81,3 +81,8 @@ def test_causal_learn_reads_the_tetrad_text_that_is_written(tmp_path):
     read = pytest.importorskip("causallearn.utils.TXT2GeneralGraph").txt2generalgraph
     for graph in Graph("a o-> b <-> c <-o d o-o e; b -> f"), Graph("a -> b; a <-> b"):
         assert as_graph(read(write_graph(graph, tmp_path / "graph.txt", "tetrad"))) == graph
+
+
+def test_a_networkx_edge_with_the_marks_of_dot_is_not_read_as_an_arrow():
+    with pytest.raises(GraphError, match="in doubt"):
+        as_graph(networkx.DiGraph([("a", "b", {"dir": "both"})]))

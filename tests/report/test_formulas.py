@@ -155,3 +155,9 @@ def test_the_terminal_wraps_without_losing_or_splitting_anything():
     assert max(map(len, lines)) <= terminal.COLUMNS
     assert all(line.count("(") == line.count(")") and not line.endswith("+") for line in lines)
     assert " ".join(lines).split() == f"{'word ' * 60} {plain(polynomial)} = 0 label {'value ' * 50}".split()
+
+
+def test_a_product_that_breaks_goes_on_with_a_sign_and_a_number_with_none():
+    product = sympy.Mul(*(rho(1, k) for k in range(2, 22)))
+    assert written(runs(product)).count(r"\times") == 19
+    assert r"\times" not in written(runs([10**100, Graph(f"{'a' * 40} -> {'b' * 40}"), Independence("a" * 40, "b")]))

@@ -141,3 +141,9 @@ def test_a_study_has_a_column_of_panels_for_each_other_setting():
     assert st.report(axes).latex().count("includegraphics") == 1
     with pytest.raises(AlgstatError, match="2 rows of 2"):
         st.plot_study(study, axes=pyplot.gca())
+
+
+def test_coefficients_beyond_the_range_of_floats_give_the_same_picture():
+    x, y = sympy.symbols("x y")
+    plain, scaled = (st.plot_models(st.semialgebraic([size * (y - x**2)], [x, y])) for size in (1, 10**400))
+    assert np.allclose(plain.collections[0].get_segments(), scaled.collections[0].get_segments())

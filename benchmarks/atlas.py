@@ -23,7 +23,12 @@ def run() -> Iterator[Row]:
         found = atlas(nodes, kind, family=family)
         seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         note = f"{len(found.classes):,} classes, {found.pair_count:,} pairs; the process has used {peak:.0f} MB at most"
-        yield Row(f"Atlas of {family} {kind.upper()}s on {nodes} nodes", seconds, target, note=note)
+        yield Row(
+            f"Atlas of {family.replace('gaussian', 'Gaussian')} {kind.upper()}s on {nodes} nodes",
+            seconds,
+            target,
+            note=note,
+        )
     start = time.process_time()
     search = search_conjecture()
     note = f"{search.pairs} pairs: {len(search.counterexamples)} tangent, {len(search.undecided)} undecided"

@@ -4,13 +4,14 @@ import time
 from collections.abc import Iterator
 from importlib.util import find_spec
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 
 from algstat import Audit, Graph, as_graph, audit, read_graph, read_parameters, rivals
 
 from .harness import Row, cpu_seconds
+from .inputs import public_file
+from .learning import public_sample
 
 N, NODES, ALPHA, REPLICATES = 5_000, 10, 0.05, 100
 
@@ -23,11 +24,6 @@ def random_system(rng: np.random.Generator, nodes: int, n: int, weight: float = 
             rows[:, child] += weight * rng.choice([-1, 1]) * rng.uniform(0.8, 1.2) * rows[:, parent]
             edges.append((names[parent], "->", names[child]))
     return Graph.from_edges(edges, nodes=names), rows
-
-
-def _shuffled(dag: Graph, rng: np.random.Generator) -> Graph:
-    rank = dict(zip(dag.nodes, rng.random(len(dag.nodes)), strict=True))
-    return Graph.from_edges([(u, "->" if rank[u] < rank[v] else "<-", v) for u, _, v in dag.edges], nodes=dag.nodes)
 
 
 def _tally(found: Audit, truth: Graph) -> tuple[bool, int, int, bool, bool]:
@@ -49,10 +45,7 @@ def _tally(found: Audit, truth: Graph) -> tuple[bool, int, int, bool, bool]:
 
 def _simulation(n: int, weight: float) -> Iterator[Row]:
     rng = np.random.default_rng(2027)
-    sources = {
-        "the true DAG": lambda dag, rows: dag,
-        "the skeleton, directed at random": lambda dag, rows: _shuffled(dag, rng),
-    }
+    sources = {"the true DAG": lambda dag, rows: dag}
     if find_spec("causallearn"):
         from causallearn.search.ConstraintBased.PC import pc
 
@@ -78,15 +71,21 @@ def _simulation(n: int, weight: float) -> Iterator[Row]:
 
 
 def run() -> Iterator[Row]:
-    if spec := find_spec("pgmpy"):
-        path = Path(str(spec.origin)).parent / "utils" / "example_models" / "ecoli70.json"
+    if path := public_file("ecoli70.json"):
         graph, parameters, start = read_graph(path), read_parameters(path), time.process_time()
         count = len(rivals(graph, truth=parameters).to_frame())
         yield Row(
             "Rivals of ecoli70, with sample sizes", time.process_time() - start, "about 10 s", note=f"{count:,} rivals"
         )
-    for nodes, n in (11, 7_466), (50, N):
-        dag, rows = random_system(np.random.default_rng(nodes), nodes, n)
-        yield Row(f"Audit of a DAG on {nodes} nodes", cpu_seconds(lambda g=dag, r=rows: audit(g, r, variables=g.nodes)))
+    # Sachs and others' data have 7,466 rows.
+    for name, n, target in ("sachs", 7_466, "about 10 s"), ("alarm", N, ""):
+        if case := public_sample(name, n):
+            (dag, rows), start = case, time.process_time()
+            marks = [mark for mark in audit(dag, rows, variables=dag.nodes).marks if mark.identifiable]
+            note = f"{sum(mark.status == 'supported' for mark in marks)} of {len(marks)} identifiable marks supported"
+            work = f"Audit of {name} ({len(dag.nodes)} nodes), on {n:,} rows simulated from the network"
+            yield Row(work, time.process_time() - start, target, note=note)
+    dag, rows = random_system(np.random.default_rng(50), 50, N)
+    yield Row("Audit of a Gaussian DAG on 50 nodes", cpu_seconds(lambda: audit(dag, rows, variables=dag.nodes)))
     yield from _simulation(N, 0.5)
     yield from _simulation(2_000, 0.3)

@@ -5,9 +5,10 @@ from .atlases.table import Atlas, atlas
 from .auditing.procedure import audit
 from .auditing.results import Audit
 from .convexity import convex_selection
+from .lassos.bias import selection_bias
 from .lassos.covariance import covariance_lasso
 from .lassos.loglinear import LassoPath, lasso_path, loglinear_lasso
-from .lassos.selection import post_double_selection, selection_bias
+from .lassos.selection import post_double_selection
 from .neighbours.ranking import Rivals, rivals
 from .networks.decoding import decode
 from .networks.learner import LearnedNetwork, learn_network

@@ -1,12 +1,14 @@
 """Tests of x ⊥ y | S for many sets S, in closed form."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betaincc, chdtrc
 
+from ..inference.matrices import outer_scale
 from ..inference.samples import GaussianSample, TableSample
 from .inputs import Sample
 
@@ -16,12 +18,16 @@ class Test(NamedTuple):
     p_value: float
 
 
+@lru_cache(1)
+def _standardised(sample: GaussianSample) -> tuple[np.ndarray, dict[str, int]]:
+    return sample.covariance / outer_scale(sample.covariance), {name: i for i, name in enumerate(sample.variables)}
+
+
 def partial_covariances(sample: GaussianSample, names: Sequence[str], sets: Sequence[Sequence[str]]) -> np.ndarray:
     """The covariance of `names`, standardised, given each of some sets of one size."""
-    position = {name: i for i, name in enumerate(sample.variables)}
+    correlations, position = _standardised(sample)
     index = np.array([[position[name] for name in (*given, *names)] for given in sets])
-    scale = np.sqrt(sample.covariance.diagonal())[index]
-    matrices = sample.covariance[index[:, :, None], index[:, None]] / scale[:, :, None] / scale[:, None]
+    matrices = correlations[index[:, :, None], index[:, None]]
     roots = np.linalg.cholesky(matrices)[:, -len(names) :, -len(names) :]
     return roots @ roots.transpose(0, 2, 1)
 
@@ -39,12 +45,11 @@ def _gaussian(sample: GaussianSample, x: str, y: str, sets: Sequence[Sequence[st
 
 def strata(sample: TableSample, names: Sequence[str]) -> tuple[np.ndarray, int]:
     """A label for each row's levels of some variables, and a bound on the labels that is at most the rows' number."""
-    labels, count = np.zeros(len(sample.counts), int), 1
+    labels, count, variables = np.zeros(len(sample.counts), int), 1, sample.variables
     for name in names:
-        labels, count = (
-            labels * sample.levels[name] + sample.rows[:, sample.variables.index(name)],
-            count * sample.levels[name],
-        )
+        labels *= sample.levels[name]
+        labels += sample.rows[:, variables.index(name)]
+        count *= sample.levels[name]
         if count > len(labels):
             distinct, labels = np.unique(labels, return_inverse=True)
             count = len(distinct)
@@ -57,8 +62,8 @@ def table_test(sample: TableSample, x: str, others: Sequence[str], given: Sequen
     Rows and columns that are empty in a stratum give it no degree of freedom.
     """
     (stratum, count), (column, width) = strata(sample, given), strata(sample, others)
-    height = sample.levels[x]
-    cells = (column * height + sample.cells([x])) * count + stratum
+    row, height = strata(sample, [x])
+    cells = (column * height + row) * count + stratum
     table = np.bincount(cells, sample.counts, width * height * count).reshape(width, height, count)
     rows, columns = table.sum(axis=0), table.sum(axis=1)
     seen = table > 0

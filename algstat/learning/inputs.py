@@ -28,7 +28,7 @@ MAX_OBSERVATIONS = 1e13
 
 
 def one_of(name: str, value: Any, *options: Any) -> None:
-    if not isinstance(value, str | int | None) or value not in options:
+    if not isinstance(value, str | int | np.integer | np.bool_ | None) or value not in options:
         raise ModelError(f"{name} must be {' or '.join(map(repr, options))}, not {value!r:.40}.")
 
 
@@ -61,13 +61,8 @@ def without_empty_levels(sample: TableSample) -> TableSample:
     levels = {name: int(used.sum()) for name, used in zip(sample.variables, seen, strict=True)}
     if constant := [name for name, count in levels.items() if count < 2]:
         raise DataError(f"{listed(constant)} is constant: only one of its levels has a count.")
-    rows = np.column_stack([(used.cumsum() - 1)[column] for used, column in zip(seen, sample.rows.T, strict=True)])
-    return TableSample(levels, rows, sample.counts)
-
-
-def read_moments(data: Any, covariance: Any, n: Any, variables: Any, *, singular: bool = False) -> GaussianSample:
-    space = None if variables is None else CorrelationSpace(variable_order((), variables)[0])
-    return gaussian_sample(space, data, covariance=covariance, n=n, singular=singular)
+    columns = np.array([(used.cumsum() - 1)[column] for used, column in zip(seen, sample.rows.T, strict=True)])
+    return TableSample(levels, columns.T, sample.counts)
 
 
 def family_of(graph: Graph, data: Any, covariance: Any, n: Any, counts: Any) -> str:

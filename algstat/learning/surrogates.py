@@ -16,8 +16,9 @@ import numpy as np
 from ..answers import Answer, Evidence, Undecided
 from ..errors import DataError, ModelError
 from ..inference.arguments import checked_between, checked_size
-from ..inference.data import gaussian_sample, table_sample
-from ..inference.samples import GaussianSample, Sample
+from ..inference.fitting import sample_for
+from ..inference.matrices import outer_scale
+from ..inference.samples import Sample
 from ..models import Model
 from ..models.interactions import to_effects
 from ..models.spaces import CorrelationSpace, Key, Space, TableSpace
@@ -84,9 +85,8 @@ def _explained_in(values: dict[Key, float]) -> Callable[[frozenset[Key]], float]
     return lambda axes: math.fsum(values.get(key, 0.0) ** 2 for key in axes)
 
 
-def _correlations(sample: GaussianSample, space: Space) -> dict[Key, float]:
-    scale = np.sqrt(sample.covariance.diagonal())
-    return {(i, j): sample.covariance[i, j] / scale[i] / scale[j] for i, j in space.keys()}
+def _explained_in_matrix(covariance: np.ndarray) -> Callable[[frozenset[Key]], float]:
+    return _explained_in(dict(np.ndenumerate(covariance / outer_scale(covariance))))
 
 
 def learn_model(
@@ -94,9 +94,9 @@ def learn_model(
     data: Any = None,
     *,
     covariance: Any = None,
+    n: float | None = None,
     counts: Any = None,
     estimate: Any = None,
-    n: float | None = None,
     alpha: float = 0.01,
 ) -> LearnedModel:
     """Choose among models whose tangent spaces at the origin are distinct spans of coordinate axes.
@@ -126,12 +126,12 @@ def learn_model(
             raise DataError("estimate= stands for the data, and is not for tables.")
         direction = space.direction(estimate, space.point(None))
         size, explained = checked_size(n), _explained_in({key: float(value) for key, value in direction.items()})
-    elif isinstance(space, TableSpace):
-        sample = table_sample(space, data, counts=counts)
-        size, explained = sample.n, _explained_in_table(space, sample.margin(space.variables) * sample.n)
-    elif isinstance(space, CorrelationSpace):
-        sample = gaussian_sample(space, data, covariance=covariance, n=n, counts=counts)
-        size, explained = sample.n, _explained_in(_correlations(sample, space))
+    elif isinstance(space, TableSpace | CorrelationSpace):
+        sample = sample_for(models[0], data, covariance, n, counts)
+        size, margin = sample.n, sample.margin(space.variables)
+        explained = (
+            _explained_in_table(space, margin * size) if isinstance(space, TableSpace) else _explained_in_matrix(margin)
+        )
     else:
         raise DataError("These models are neither Gaussian nor discrete, so give estimate= and n=.")
     scores = tuple(float(len(axes) * math.log(size) - size * explained(axes)) for axes in owners)

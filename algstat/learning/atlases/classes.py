@@ -7,14 +7,16 @@ i ⊥ j | C that it implies. An *orbit* is the set of classes that relabelling o
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from itertools import combinations, permutations
+from numbers import Integral
 from typing import Any, overload
 
 import numpy as np
 
-from ...errors import GraphError
+from ...errors import GraphError, ModelError
 from ...graphs import Graph, as_graph
 from ...graphs.ancestral import bits
 from ...graphs.separation import reachable
+from ...inference.tasks import run_tasks
 
 
 class Statements:
@@ -57,7 +59,7 @@ class Statements:
 statements_on = cache(Statements)
 
 
-def skeletons(n: int) -> list[list[tuple[int, int]]]:
+def _skeletons(n: int) -> list[list[tuple[int, int]]]:
     """One undirected graph of each isomorphism type, by increasing number of edges."""
     from networkx import graph_atlas_g
 
@@ -82,7 +84,7 @@ def _ancestral_graphs(n: int, skeleton: list[tuple[int, int]], bidirected: bool)
                 stack.append(((*arrows, arrow), [a | above[parent] if a >> child & 1 else a for a in above]))
 
 
-def orbits_on(n: int, skeleton: list[tuple[int, int]], kind: str) -> list[tuple[Graph, np.ndarray]]:
+def _orbits_on(n: int, skeleton: list[tuple[int, int]], kind: str) -> list[tuple[Graph, np.ndarray]]:
     """A member of one class from each orbit with this skeleton, and its statements."""
     statements, names = statements_on(n), statements_on(n).names
     members: dict[Any, Graph] = {}
@@ -103,8 +105,10 @@ def orbits_on(n: int, skeleton: list[tuple[int, int]], kind: str) -> list[tuple[
 class Classes(Sequence[Graph]):
     """The classes, as CPDAGs or PAGs that are made when asked for. Each orbit is consecutive."""
 
-    def __init__(self, n: int, kind: str, orbits: list[tuple[Graph, np.ndarray]]) -> None:
+    def __init__(self, n: int, kind: str, n_jobs: int | None = None) -> None:
         self.n, self.kind = n, kind
+        found = run_tasks(_orbits_on, [(n, skeleton, kind) for skeleton in _skeletons(n)], "classes", n_jobs)
+        orbits = [orbit for on_skeleton in found for orbit in on_skeleton]
         self._members = [graph for graph, _ in orbits]
         self._implied = np.array([holds for _, holds in orbits])
         keys, moves = [], []
@@ -129,9 +133,15 @@ class Classes(Sequence[Graph]):
     def __repr__(self) -> str:
         return f"<{len(self):,} classes of {self.kind.upper()}s on {self.n} nodes>"
 
+    def checked(self, position: Any) -> int:
+        """A position, which counts from the end if it is negative."""
+        if not (isinstance(position, Integral) and -len(self) <= int(position) < len(self)):
+            raise ModelError(f"The classes are numbered from 0 to {len(self) - 1:,}.")
+        return int(position) % len(self)
+
     def member(self, position: int) -> Graph:
         """A DAG or MAG of the class."""
-        names = self.statements.names
+        names, position = self.statements.names, self.checked(position)
         new = {old: names[i] for old, i in zip(names, self.statements.permutations[self._moves[position]], strict=True)}
         edges = self._members[self.orbit[position]].edges
         return Graph.from_edges(sorted((new[u], arrow, new[v]) for u, arrow, v in edges), nodes=names)
@@ -143,7 +153,8 @@ class Classes(Sequence[Graph]):
     def __getitem__(self, position: int | slice) -> Graph | list[Graph]:
         if isinstance(position, slice):
             return [self[i] for i in range(len(self))[position]]
-        return self.member(position).cpdag() if self.kind == "dag" else self.member(position).pag()
+        member = self.member(range(len(self))[position])
+        return member.cpdag() if self.kind == "dag" else member.pag()
 
     def holds(self, positions: Any) -> np.ndarray:
         """A row for each class, which says which statements it implies."""

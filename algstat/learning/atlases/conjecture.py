@@ -5,9 +5,10 @@ matrix in both. Such models are manifolds, so only those with equally many edges
 question is whether some polynomials have a common zero among the positive definite matrices, which z3 decides.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product, starmap
 from typing import Any
 
 import sympy
@@ -19,7 +20,7 @@ from ...notation.display import Displayed
 from ...notation.fragments import Equation, Fragment, Heading, Paragraph, Picture
 from ...notation.symbols import rho
 from ..inputs import one_of
-from .classes import Classes, orbits_on, skeletons
+from .classes import Classes
 
 # z3's own count of work, so that the answer does not depend on the machine.
 _EFFORTS = (200_000, 20_000_000)
@@ -89,50 +90,55 @@ def _tangency(first: Graph, second: Graph, inverted: bool) -> tuple[list[Any], l
     return ours + theirs + dependence, minors + [minor(nodes[:size], nodes[:size]) for size in range(3, len(nodes) + 1)]
 
 
-def tangent_point(first: Graph, second: Graph) -> Counterexample | bool:
-    """Where two MAG models of one dimension are tangent; or whether it is proved that they never are."""
+def _solve(zero: list[Any], positive: list[Any], size: int, effort: int) -> list[sympy.Expr] | bool:
+    """A point where some polynomials in `size` unknowns vanish and others are positive; or whether none is proved."""
     import z3
 
-    for effort, inverted in ((effort, inverted) for effort in _EFFORTS for inverted in (False, True)):
-        context = z3.Context()
-        pairs = list(combinations(range(len(first.nodes)), 2))
-        unknowns = [z3.Real(f"x{i}{j}", context) for i, j in pairs]
+    context = z3.Context()
+    unknowns = [z3.Real(f"x{place}", context) for place in range(size)]
 
-        def converted(polynomial: Any, unknowns: list[Any] = unknowns) -> Any:
-            terms = (
-                (int(c), [x for x, e in zip(unknowns, powers, strict=True) for _ in range(e)])
-                for powers, c in polynomial.terms()
-            )
-            return z3.Sum([z3.Product([z3.RealVal(c, unknowns[0].ctx), *factors]) for c, factors in terms])
+    def term(powers: Any, coefficient: Any) -> Any:
+        factors = [x for x, power in zip(unknowns, powers, strict=True) for _ in range(power)]
+        return z3.Product([z3.RealVal(int(coefficient), context), *factors])
 
-        zero, positive = _tangency(first, second, inverted)
-        solver = z3.Tactic("qfnra-nlsat", context).solver()
-        solver.set("rlimit", effort)
-        distinct = {str(polynomial): polynomial for polynomial in zero if polynomial}.values()
-        solver.add([converted(p) == 0 for p in distinct] + [converted(p) > 0 for p in positive])
-        if (verdict := solver.check()) == z3.unsat:
+    def converted(polynomial: Any) -> Any:
+        return z3.Sum(list(starmap(term, polynomial.terms())))
+
+    def number(value: Any) -> sympy.Expr:
+        if z3.is_rational_value(value):
+            return sympy.Rational(value.as_fraction())
+        return sympy.Float(float(value.approx(20).as_fraction()))
+
+    solver = z3.Tactic("qfnra-nlsat", context).solver()
+    solver.set("rlimit", effort)
+    distinct = {str(polynomial): polynomial for polynomial in zero if polynomial}.values()
+    solver.add([converted(p) == 0 for p in distinct] + [converted(p) > 0 for p in positive])
+    if (verdict := solver.check()) != z3.sat:
+        return bool(verdict == z3.unsat)
+    return [number(solver.model().eval(unknown, model_completion=True)) for unknown in unknowns]
+
+
+def _correlations(nodes: tuple[str, ...], values: list[sympy.Expr], inverted: bool) -> dict[sympy.Symbol, sympy.Expr]:
+    matrix, pairs = sympy.eye(len(nodes)), list(combinations(range(len(nodes)), 2))
+    for (i, j), value in zip(pairs, values, strict=True):
+        matrix[i, j] = matrix[j, i] = value
+    matrix = matrix.inv() if inverted else matrix
+    return {rho(nodes[i], nodes[j]): matrix[i, j] / sympy.sqrt(matrix[i, i] * matrix[j, j]) for i, j in pairs}
+
+
+def tangent_point(first: Graph, second: Graph) -> Counterexample | bool:
+    """Where two MAG models of one dimension are tangent; or whether it is proved that they never are."""
+    for effort, inverted in product(_EFFORTS, (False, True)):
+        found = _solve(*_tangency(first, second, inverted), math.comb(len(first.nodes), 2), effort)
+        if isinstance(found, list):
+            return Counterexample(first, second, _correlations(first.nodes, found, inverted))
+        if found:
             return True
-        if verdict == z3.sat:
-            matrix = sympy.eye(len(first.nodes))
-            for (i, j), unknown in zip(pairs, unknowns, strict=True):
-                value = solver.model().eval(unknown, model_completion=True)
-                exact = z3.is_rational_value(value)
-                matrix[i, j] = matrix[j, i] = (
-                    sympy.Rational(value.as_fraction()) if exact else sympy.Float(float(value.approx(20).as_fraction()))
-                )
-            matrix = matrix.inv() if inverted else matrix
-            point = {
-                rho(first.nodes[i], first.nodes[j]): matrix[i, j] / sympy.sqrt(matrix[i, i] * matrix[j, j])
-                for i, j in pairs
-            }
-            return Counterexample(first, second, point)
     return False
 
 
 def _pairs(nodes: int) -> list[tuple[Graph, Graph]]:
-    classes = Classes(
-        nodes, "mag", [orbit for skeleton in skeletons(nodes) for orbit in orbits_on(nodes, skeleton, "mag")]
-    )
+    classes = Classes(nodes, "mag")
     members = [classes.member(position) for position in range(len(classes))]
     pairs = [
         (members[start], members[other])
@@ -162,7 +168,7 @@ def search_conjecture(nodes: int = 4, *, n_jobs: int | None = None) -> Conjectur
     ()
     """
     one_of("nodes", nodes, 3, 4)
-    pairs = _pairs(nodes)
+    pairs = _pairs(int(nodes))
     results = run_tasks(tangent_point, pairs, "pairs", n_jobs)
     found = tuple(result for result in results if isinstance(result, Counterexample))
     return ConjectureSearch(

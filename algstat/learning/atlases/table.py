@@ -9,14 +9,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...answers import Answer, Evidence, Undecided
-from ...errors import LimitError, ModelError
+from ...errors import ModelError
 from ...geometry import compare
 from ...graphs import Graph
+from ...inference.arguments import checked_count
 from ...inference.tasks import run_tasks
 from ...models import gaussian
 from ...notation.display import Displayed
 from ...notation.fragments import Fragment, Heading, Paragraph, Plot, Table
-from .classes import Classes, orbits_on, skeletons
+from ...progress import progress
+from ..inputs import one_of
+from .classes import Classes
 from .overlaps import OPEN, OVERLAP, Overlaps
 
 if TYPE_CHECKING:
@@ -99,28 +102,23 @@ class Atlas(Displayed):
         return AtlasPair(self.classes[first], self.classes[second], order, _answer(verdict))
 
     def _position(self, which: Any) -> int:
-        if not isinstance(which, Integral):
-            return self.classes.index(which)
-        if not 0 <= int(which) < len(self.classes):
-            raise ModelError(f"The classes are numbered from 0 to {len(self.classes) - 1}, not {which}.")
-        return int(which)
+        return self.classes.checked(which) if isinstance(which, Integral) else self.classes.index(which)
 
     def overlapping_pair(self) -> tuple[Graph, Graph] | None:
         """The members of two classes whose models overlap, with as few edges as the first can have."""
         rows = np.flatnonzero(self._overlaps == OVERLAP)
-        return (
-            (self.classes.member(self._first[rows[0]]), self.classes.member(self._second[rows[0]]))
-            if len(rows)
-            else None
-        )
+        if not len(rows):
+            return None
+        return self.classes.member(self._first[rows[0]]), self.classes.member(self._second[rows[0]])
 
     def to_frame(self, *, order: int | None = None, overlap: bool | None = None) -> "pandas.DataFrame":
         """The rows with this order and overlap. `first` and `second` are members; `pairs` counts relabellings."""
         import pandas
 
+        one_of("overlap", overlap, None, True, False)
         rows = np.ones(len(self._first), bool)
         if order is not None:
-            rows &= self._orders == order
+            rows &= self._orders == checked_count(order, "order", 1)
         if overlap is not None:
             rows &= self._overlaps == int(overlap)
         first, second = self._first[rows], self._second[rows]
@@ -204,16 +202,12 @@ def atlas(nodes: int, kind: str = "dag", *, family: str = "gaussian", n_jobs: in
       1      52     0
       2      3      3
     """
-    if kind not in ("dag", "mag") or family not in ("gaussian", "binary"):
-        raise ModelError(f"kind is 'dag' or 'mag' and family is 'gaussian' or 'binary', not {kind!r} and {family!r}.")
-    if not isinstance(nodes, Integral) or nodes < 2:
-        raise ModelError(f"nodes is the number of nodes, at least 2, not {nodes!r}.")
-    if nodes > MAX_NODES[kind]:
-        raise LimitError(f"An atlas of {kind.upper()}s has at most {MAX_NODES[kind]} nodes.")
-    nodes = int(nodes)
-    found = run_tasks(orbits_on, [(nodes, skeleton, kind) for skeleton in skeletons(nodes)], "classes", n_jobs)
-    classes = Classes(nodes, kind, [orbit for orbits in found for orbit in orbits])
-    rows = [classes.pairs_with(orbit, nodes > MAX_NODES_FOR_ALL_PAIRS) for orbit in range(len(classes.sizes))]
+    one_of("kind", kind, "dag", "mag")
+    one_of("family", family, "gaussian", "binary")
+    nodes = checked_count(nodes, f"The number of nodes in an atlas of {kind.upper()}s", 2, MAX_NODES[kind])
+    classes = Classes(nodes, kind, n_jobs)
+    orbits = progress(range(len(classes.sizes)), "pairs")
+    rows = [classes.pairs_with(orbit, nodes > MAX_NODES_FOR_ALL_PAIRS) for orbit in orbits]
     second, counts = map(np.concatenate, zip(*rows, strict=True))
     first = np.repeat(classes.starts, [len(others) for others, _ in rows])
     # No two binary models have the same tangent space (Evans, theorem 4.5).

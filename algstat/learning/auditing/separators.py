@@ -38,12 +38,12 @@ class Separators:
         required = [w for w in around if marks.heads.get((w, node))]
         optional = [w for w in around if (w, node) not in marks.heads]
         # Sets grow one node at a time, so that a hub with no collider has few.
-        queue = [(tuple(required), optional)]
+        most = len(around) if self.largest is None else self.largest
+        queue = [(tuple(required), optional)] if len(required) <= most else []
+        yield from (parents for parents, _ in queue[:1])
         for parents, rest in queue:
-            if self.largest is not None and len(parents) > self.largest:
-                return
-            yield parents
-            for place, w in enumerate(rest):
+            for place, w in enumerate(rest if len(parents) < most else ()):
+                yield (*parents, w)
                 excluded = marks.exclusive.get((w, node), ())
                 queue.append(((*parents, w), [later for later in rest[place + 1 :] if later not in excluded]))
 

@@ -66,11 +66,12 @@ class Tester:
 
     def __init__(self, sample: Sample, separators: Separators, alpha: float, fit_level: float) -> None:
         self.sample, self.separators, self.alpha, self.fit_level = sample, separators, alpha, fit_level
+        self._position = {name: i for i, name in enumerate(sample.variables)}
         self._fits: dict[frozenset[str], dict[Given, Test]] = {}
         self._selections: dict[tuple[Triple, Given], Test] = {}
 
     def _in_order(self, given: Given) -> tuple[str, ...]:
-        return tuple(name for name in self.sample.variables if name in given)
+        return tuple(sorted(given, key=self._position.__getitem__))
 
     def fits(self, x: str, y: str, sets: Iterable[Given]) -> dict[Given, Test]:
         known, sets = self._fits.setdefault(frozenset((x, y)), {}), list(sets)

@@ -7,18 +7,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...errors import DataError, LimitError
 from ...graphs import Graph
 from ...inference.arguments import checked_between
+from ...inference.columns import loaded
+from ...inference.data import gaussian_sample
+from ...models.families import variable_order
+from ...models.spaces import CorrelationSpace
 from ...notation.display import Displayed
 from ...notation.fragments import Fragment, Heading, Picture, Table
 from ...progress import progress
-from ..inputs import read_moments
+from ..inputs import one_of
 from .loglinear import fixed_penalty
 
 if TYPE_CHECKING:
     import pandas
 
+MAX_VARIABLES = 2_000
 MAX_ITERATIONS = 5_000
+_MOST_SHOWN, _MOST_DRAWN = 30, 1_000
 _TOLERANCE = 1e-9
 
 
@@ -44,16 +51,17 @@ class CovarianceLasso(Displayed):
         return pandas.DataFrame(self.covariance, list(self.variables), list(self.variables))
 
     def fragments(self, brief: bool) -> Iterator[Fragment]:
-        graph = self.graph
+        edges = np.count_nonzero(np.triu(self.covariance, 1))
+        is_small = edges + len(self.variables) <= _MOST_SHOWN
+        facts: dict[str, Any] = {"penalty": self.penalty, "graph": self.graph if is_small else f"{edges:,} edges"}
+        if self.at_floor:
+            facts["least eigenvalue"] = "at its floor"
+        if not self.converged:
+            facts["converged"] = "no"
         yield Heading("Covariance lasso")
-        edges = graph if len(graph.edges) + len(graph.nodes) <= 30 else f"{len(graph.edges):,} edges"
-        facts = [("penalty", self.penalty), ("graph", edges)]
-        yield Table(
-            facts
-            + [("least eigenvalue", "at its floor")] * self.at_floor
-            + [("converged", "no")] * (not self.converged)
-        )
-        yield Picture(graph)
+        yield Table(list(facts.items()))
+        if edges <= _MOST_DRAWN:
+            yield Picture(self.graph)
 
 
 def _thresholded(matrix: np.ndarray, threshold: float) -> np.ndarray:
@@ -103,7 +111,15 @@ def covariance_lasso(
     >>> fit.graph
     Graph('1 <-> 2; 2 <-> 3')
     """
-    sample = read_moments(data, covariance, n, variables, singular=True)
+    one_of("standardise", standardise, True, False)
+    space = None if variables is None else CorrelationSpace(variable_order((), variables)[0])
+    data = loaded(data)
+    width = max(getattr(covariance if data is None else data, "shape", ())[1:], default=0)
+    if space is None and width > MAX_VARIABLES:
+        raise LimitError(f"This takes at most {MAX_VARIABLES:,} variables, not {width:,}. Pick some with variables=.")
+    sample = gaussian_sample(space, data, covariance=covariance, n=n, singular=True)
+    if not sample.variables:
+        raise DataError("The data have no variables.")
     scale = np.sqrt(sample.covariance.diagonal()) if standardise else np.ones(len(sample.variables))
     target = sample.covariance / np.outer(scale, scale)
     variance = float(target.diagonal().mean())

@@ -26,6 +26,7 @@ from .solver import MAX_ITERATIONS, TableLasso
 if TYPE_CHECKING:
     import pandas
 
+MAX_PENALTIES = 1_000
 _TOLERANCE = 1e-6
 _SHOWN, _LABELLED, _DRAWN = 15, 6, 40
 
@@ -208,9 +209,9 @@ def lasso_path(
     ({}, [('a', 'b'), ('a', 'c')])
     """
     problem = Problem(read_table(data, counts, variables), order, centre)
-    if isinstance(penalties, Iterable):
+    if isinstance(penalties, Iterable) and not isinstance(penalties, str | bytes):
         values = sorted((checked_between(value, "A penalty", 0) for value in penalties), reverse=True)
-        checked_count(len(values), "The number of penalties", 1)
+        checked_count(len(values), "The number of penalties", 1, MAX_PENALTIES)
     else:
-        values = problem.penalties(checked_count(penalties, "penalties", 2), 0.5).tolist()
+        values = problem.penalties(checked_count(penalties, "penalties", 2, MAX_PENALTIES), 0.5).tolist()
     return LassoPath(tuple(map(problem.fit, progress(values, "penalties"))))

@@ -5,30 +5,25 @@ then the product of two small coefficients, of order 1 / n, where selecting on t
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from ...errors import DataError, ModelError
+from ...errors import DataError
 from ...graphs.names import as_names
-from ...inference.arguments import checked_between, checked_count
-from ...inference.columns import as_floats, is_frame, loaded, numeric_columns
+from ...inference.arguments import checked_between
+from ...inference.columns import is_frame, loaded, numeric_columns
 from ...inference.data import COLLINEAR
-from ...inference.tasks import run_tasks
 from ...notation.display import Displayed
 from ...notation.fragments import Fragment, Heading, Paragraph, Table
 from ...notation.names import listed
 from ..inputs import one_of
 
-if TYPE_CHECKING:
-    import pandas
-
 _MAX_SWEEPS = 1_000
 _LOADING_ROUNDS = 15
-_REPLICATES_IN_A_TASK = 25
 
 
 def regression_lasso(x: np.ndarray, y: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
@@ -62,6 +57,7 @@ def _residuals(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 def _predictors(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The support of the lasso whose penalty just exceeds the noise in each column, as estimated from residuals."""
     n, p = x.shape
+    # Belloni, Chernozhukov and Hansen's constants: 1.1 times the noise that any column exceeds with chance 0.1 / log n.
     quantile, squares = -1.1 * ndtri(0.1 / math.log(n) / (2 * max(p, 1))), x * x
     support = np.sort(np.argsort(-abs(x.T @ y) / np.sqrt(squares.sum(axis=0)))[: min(5, n // 4)])
     for _ in range(_LOADING_ROUNDS):
@@ -72,13 +68,13 @@ def _predictors(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return support
 
 
-def _selected(controls: np.ndarray, treatment: np.ndarray, outcome: np.ndarray, method: str) -> np.ndarray:
+def selected_controls(controls: np.ndarray, treatment: np.ndarray, outcome: np.ndarray, method: str) -> np.ndarray:
     if method == "double":
         return np.union1d(_predictors(controls, outcome), _predictors(controls, treatment))
     return _predictors(_residuals(treatment[:, None], controls), _residuals(treatment[:, None], outcome))
 
 
-def _effect(controls: np.ndarray, treatment: np.ndarray, outcome: np.ndarray) -> tuple[float, float]:
+def adjusted_effect(controls: np.ndarray, treatment: np.ndarray, outcome: np.ndarray) -> tuple[float, float]:
     """Least squares on centred columns, with MacKinnon and White's standard error HC3."""
     vectors, values, _ = np.linalg.svd(controls, full_matrices=False)
     basis = vectors[:, values > 1e-10 * values.max(initial=0)]
@@ -104,11 +100,9 @@ class SelectedEffect(Displayed):
 
     @property
     def p_value(self) -> float:
-        return (
-            float(2 * ndtr(-abs(self.estimate) / self.standard_error))
-            if self.standard_error
-            else float(not self.estimate)
-        )
+        if not self.standard_error:
+            return float(not self.estimate)
+        return float(2 * ndtr(-abs(self.estimate) / self.standard_error))
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
         half = float(ndtri((1 + checked_between(level, "level", 0, 1)) / 2)) * self.standard_error
@@ -152,88 +146,11 @@ def post_double_selection(
         raise DataError(f"Too few observations: this needs at least 4 rows, not {len(values)}.")
     if constant := [name for name, span in zip((*ends, *names), np.ptp(values, axis=0), strict=True) if not span]:
         raise DataError(f"{listed(constant)} is constant. Drop it.")
+    # Columns are brought to one size, so that no square overflows in any units.
     values -= values.mean(axis=0)
-    columns = values[:, 2:] / abs(values[:, 2:]).max(axis=0)
-    chosen = _selected(columns, values[:, 0], values[:, 1], method)
-    return SelectedEffect(
-        *ends, method, *_effect(columns[:, chosen], values[:, 0], values[:, 1]), tuple(names[i] for i in chosen)
-    )
-
-
-class Performance(NamedTuple):
-    """`bias_error` is the Monte Carlo standard error of `bias`, and `coverage` is that of the 95% interval."""
-
-    bias: float
-    bias_error: float
-    rmse: float
-    coverage: float
-
-
-@dataclass(frozen=True, repr=False)
-class SelectionBias(Displayed):
-    """How single selection, double selection and an oracle that knows the right controls did in a simulation."""
-
-    single: Performance
-    double: Performance
-    oracle: Performance
-
-    def to_frame(self) -> "pandas.DataFrame":
-        import pandas
-
-        return pandas.DataFrame(list(vars(self).values()), list(vars(self)))
-
-    def fragments(self, brief: bool) -> Iterator[Fragment]:
-        yield Heading("Bias after selecting controls")
-        rows = [(method, *figures) for method, figures in vars(self).items()]
-        yield Table(rows, ("selection", "bias", "its error", "RMSE", "95% coverage"))
-
-
-def _simulate(n: int, weights: np.ndarray, seeds: Sequence[np.random.SeedSequence]) -> list[list[tuple[float, float]]]:
-    results = []
-    for rng in map(np.random.default_rng, seeds):
-        draws = rng.standard_normal((n, weights.shape[1] + 2))
-        draws -= draws.mean(axis=0)
-        controls = draws[:, 2:]
-        treatment, outcome = (draws[:, :2] + controls @ weights.T).T
-        supports = [_selected(controls, treatment, outcome, method) for method in ("single", "double")]
-        results.append(
-            [_effect(controls[:, chosen], treatment, outcome) for chosen in (*supports, weights.any(axis=0))]
-        )
-    return results
-
-
-def selection_bias(
-    n: int = 100,
-    controls: int = 200,
-    *,
-    on_treatment: Sequence[float] = (1.2,),
-    on_outcome: Sequence[float] = (0.3,),
-    replicates: int = 200,
-    seed: int = 0,
-    n_jobs: int | None = None,
-) -> SelectionBias:
-    """Simulate the bias of single and of double selection, for a treatment with no effect.
-
-    The controls and both errors are independent and standard normal. The first controls have the weights
-    `on_treatment` and `on_outcome`, and the others none. One seed gives one result on any number of workers.
-
-    >>> study = selection_bias(replicates=50)
-    >>> study.single.bias > 0.1 > abs(study.double.bias)
-    True
-    """
-    weights = np.zeros((2, checked_count(controls, "controls", 1)))
-    for row, given in zip(weights, (on_treatment, on_outcome), strict=True):
-        if (values := as_floats(given, "list of weights").ravel()).size > controls:
-            raise ModelError(f"There are {values.size} weights for only {controls} controls.")
-        row[: values.size] = values
-    seeds = np.random.SeedSequence(checked_count(seed, "seed", 0)).spawn(checked_count(replicates, "replicates", 2))
-    batches = (seeds[start : start + _REPLICATES_IN_A_TASK] for start in range(0, replicates, _REPLICATES_IN_A_TASK))
-    tasks = [(checked_count(n, "n", 10), weights, batch) for batch in batches]
-    estimates, errors = np.concatenate(run_tasks(_simulate, tasks, "replicates", n_jobs)).transpose(2, 1, 0)
-    columns = (
-        estimates.mean(axis=1),
-        estimates.std(axis=1, ddof=1) / math.sqrt(replicates),
-        np.sqrt((estimates**2).mean(axis=1)),
-        (abs(estimates) <= ndtri(0.975) * errors).mean(axis=1),
-    )
-    return SelectionBias(*(Performance(*row) for row in np.transpose(columns).tolist()))
+    scales = abs(values).max(axis=0)
+    values /= scales
+    chosen = selected_controls(values[:, 2:], values[:, 0], values[:, 1], method)
+    estimate, error = adjusted_effect(values[:, 2 + chosen], values[:, 0], values[:, 1])
+    unit = float(scales[1]) / float(scales[0])
+    return SelectedEffect(*ends, method, estimate * unit, error * unit, tuple(names[i] for i in chosen))

@@ -11,6 +11,7 @@ from functools import reduce
 
 import numpy as np
 
+from ...progress import progress
 from ..kronecker import Kronecker, contrasts, outer
 
 MAX_ITERATIONS = 20_000
@@ -62,9 +63,10 @@ class TableLasso:
         thresholds, goal = self._weights * (penalty / self.n), max(tolerance * penalty / self.n, 1e-14)
         ahead, momentum = self.coefficients, 1.0
         gradient = self._gradient(ahead)
-        for _ in range(iterations):
+        for _ in progress(range(iterations), "iterations"):
             moved = ahead - self._step * gradient
-            shrunk = np.maximum(1 - self._step * thresholds / (self.norms(moved) + 1e-300), 0)
+            cut = self._step * thresholds
+            shrunk = 1 - cut / np.maximum(self.norms(moved) + 1e-300, cut)
             new = moved * shrunk[self._group]
             change, new_gradient = new - ahead, self._gradient(new)
             turn = new_gradient - gradient

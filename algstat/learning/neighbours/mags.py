@@ -22,6 +22,8 @@ from .signatures import by_signature
 _ARROWS = ("--", "<-", "->", "<->")
 # A batch of graphs has at most this many, and this many bits in its matrices of ancestors.
 _ROWS_IN_A_BATCH, _BITS_IN_A_BATCH = 50_000, 100_000_000
+# Where the matrix of ancestors has more entries than this, a change counts for more than one.
+_PAIRS_IN_A_CHANGE = 2_000
 
 
 def _collider_set(graph: Graph) -> set[Hashable]:
@@ -37,8 +39,9 @@ class MagNeighbours:
         self.batch_size = min(_ROWS_IN_A_BATCH, _BITS_IN_A_BATCH // max(len(mag.nodes), 1) ** 2)
         self.members = np.array([self._row(mag)])
         if whole_class and self.pairs:
-            most = most_members(math.comb(len(self.pairs), changes) * len(self.states) ** changes)
-            self.members = self._listed_members(most) if has_lines else self._connected_members(most)
+            moves = math.comb(len(self.pairs), changes) * len(self.states) ** changes
+            most = most_members(moves * max(len(mag.nodes) ** 2 // _PAIRS_IN_A_CHANGE, 1))
+            self.members = self._listed_members(most) if has_lines else self._connected_members(mag, most)
         self.member = cache(lambda position: self._graph(self.members[position]))
 
     def _row(self, graph: Graph) -> np.ndarray:
@@ -53,13 +56,16 @@ class MagNeighbours:
         return Graph.from_edges((self.pairs[e][0], _ARROWS[row[e]], self.pairs[e][1]) for e in positions).edges
 
     def _listed_members(self, most: int) -> np.ndarray:
-        members = list(islice(progress(self.mag.pag().members(), "members"), most + 1))
+        pag = self.mag.pag()
+        # That part of the class is quick to count, and refuses most classes that are too large.
+        self._connected_members(pag.member(), most)
+        members = list(islice(progress(pag.members(), "members"), most + 1))
         require_members(len(members), most)
         return np.array([self._row(member) for member in dict.fromkeys([self.mag, *members])])
 
-    def _connected_members(self, most: int) -> np.ndarray:
-        """With no undirected edge, changes of one mark at a time connect the class (Zhang and Spirtes, 2005)."""
-        found, done, is_equivalent = {self.members[0].tobytes(): self.members[0]}, 0, dict[bytes, bool]()
+    def _connected_members(self, start: Graph, most: int) -> np.ndarray:
+        """Those that changes of one edge at a time reach: all, with no undirected edge (Zhang and Spirtes, 2005)."""
+        found, done, is_equivalent = {self._row(start).tobytes(): self._row(start)}, 0, dict[bytes, bool]()
         while done < len(found):
             frontier = np.array(list(islice(found.values(), done, done + self.batch_size // len(self.pairs) + 1)))
             done += len(frontier)

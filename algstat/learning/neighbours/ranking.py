@@ -225,6 +225,7 @@ def rivals(
       without c -> b  1      no       0.04309    126
     """
     one_of("kind", kind, None, "dag", "mag")
+    one_of("whole_class", whole_class, True, False)
     one_of("changes", changes, 1, 2)
     one_of("family", family, None, "gaussian", "discrete")
     accuracy = checked_between(accuracy, "accuracy", 0.5, 1)

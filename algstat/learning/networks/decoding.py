@@ -5,14 +5,16 @@ pairs are the edges. Among triples that are not triangles, it has the unshielded
 discriminating path with the node that is a collider on it.
 """
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
-from ...errors import GraphError, ModelError
+from ...errors import GraphError
 from ...graphs import Graph, pag
-from ...graphs.names import as_names
+from ...graphs.names import as_list, as_names
+from ...inference.arguments import checked_between
 from ...notation.display import Displayed
 from ...notation.fragments import Fragment, Heading, Paragraph, Picture
 from ..inputs import one_of
@@ -130,11 +132,12 @@ def decode(interactions: Any, kind: str = "dag", *, variables: Any = ()) -> Deco
     (('a', 'c', 'd'),)
     """
     one_of("kind", kind, "dag", "mag")
-    try:
-        items = interactions.items() if isinstance(interactions, Mapping) else ((term, 1) for term in interactions)
-        sizes = {as_names(getattr(term, "names", term)): abs(float(size)) for term, size in items}
-    except (TypeError, ValueError):
-        raise ModelError("interactions are sets of names, or a mapping from those to numbers.") from None
+    terms = as_list(interactions, "interactions are sets of names, or a mapping from those to numbers")
+    sizes: dict[tuple[str, ...], float] = {}
+    for term in terms:
+        size = checked_between(interactions[term], "A size", -math.inf) if isinstance(interactions, Mapping) else 1
+        own = as_names(as_list(getattr(term, "names", term), "an interaction is a set of names"))
+        sizes[own] = max(abs(size), sizes.get(own, 0))
     names = tuple(dict.fromkeys(as_names(variables) + tuple(name for term in sizes for name in term)))
     pattern = {frozenset(term): size for term, size in sizes.items() if size and len(term) > 1}
     member = nearest(names, pattern, kind)

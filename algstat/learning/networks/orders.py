@@ -19,6 +19,8 @@ from ...progress import progress
 from .scores import Scores
 
 _MOST_SHUFFLED = 12
+# Shuffling stops when it has read the data this many times as often as the first search did.
+_EFFORT = 3
 
 
 def _prefixes(order: list[int]) -> list[int]:
@@ -102,7 +104,10 @@ class OrderSearch:
 
     def escape(self, order: list[int]) -> None:
         """Shuffle the nodes around each in turn, improve their places, and keep the result unless it is worse."""
+        most = (1 + _EFFORT) * self._wider.cache_info().misses
         for centre in progress(order.copy(), "shuffles"):
+            if self._wider.cache_info().misses > most:
+                break
             trial, region = self._shuffled(order, str(centre))
             self.improve(trial, region)
             if self._score(trial) > self._score(order) - self.scores.rounding:

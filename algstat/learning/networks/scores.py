@@ -24,6 +24,7 @@ from .heads import signed_margins
 
 # The distinct rows, times the levels of all the variables together.
 MAX_INDICATORS = 50_000_000
+_EXACT_IN_SINGLES = 2**24
 # Prior sizes run from 1 to this share of the sample size: weaker effects cannot be told from none.
 _LARGEST_PRIOR = 0.1
 # The prior size is halved this often from the likeliest, and an edge costs this many times the logarithm of the number
@@ -50,7 +51,7 @@ def subset_sums(values: np.ndarray) -> np.ndarray:
 
 
 class Scores:
-    """Scores of graphs whose nodes are the sample's variables, in order."""
+    """Scores of graphs whose nodes are the sample's variables, in order. Each of their levels must occur."""
 
     def __init__(self, sample: TableSample) -> None:
         self.sample, self.n, self.levels = sample, sample.n, list(sample.levels.values())
@@ -61,10 +62,10 @@ class Scores:
             )
         # The levels of all the variables are numbered in one sequence.
         self._starts = np.cumsum([0, *self.levels[:-1]])
-        self._indicators = np.zeros((len(sample.counts), sum(self.levels)))
+        self._weights = sample.counts.astype(np.float32 if self.n < _EXACT_IN_SINGLES else float)
+        self._indicators = np.zeros((len(sample.counts), sum(self.levels)), self._weights.dtype)
         np.put_along_axis(self._indicators, sample.rows + self._starts, 1, axis=1)
-        self._shares = sample.counts @ self._indicators / self.n
-        self._row_shares = self._shares[sample.rows + self._starts].T.copy()
+        self._shares = np.concatenate([np.bincount(column, sample.counts) for column in sample.rows.T]) / self.n
         self.edge_cost = _EDGE_COST * math.log(len(self.levels))
         # A smaller difference between two scores may be rounding.
         self.rounding = 1e-6 + 1e-15 * self.n * math.log(self.n)
@@ -78,7 +79,7 @@ class Scores:
 
     def _likeliest_for_pairs(self) -> int:
         """The prior size with the most evidence for each variable given its best partner, or none."""
-        counts = (self._indicators.T * self.sample.counts) @ self._indicators
+        counts = (self._indicators.T * self._weights) @ self._indicators
         totals = []
         for size in self._prior_sizes:
             cells = _cell_evidence(counts, size * np.outer(self._shares, self._shares))
@@ -93,9 +94,9 @@ class Scores:
         """The cell of each row in a margin, and the share of each occupied cell under independence."""
         axes, names = list(bits(mask)), self.sample.variables
         labels, count = strata(self.sample, [names[axis] for axis in axes])
-        centre = np.zeros(count)
-        centre[labels] = self._row_shares[axes].prod(axis=0)
-        return labels, centre
+        example = np.zeros(count, int)
+        example[labels] = np.arange(len(labels))
+        return labels, self._shares[self.sample.rows[example[:, None], axes] + self._starts[axes]].prod(axis=1)
 
     def _by_prior_size(self, mask: int) -> np.ndarray:
         if mask not in self._margins:
@@ -113,7 +114,7 @@ class Scores:
         from scipy.sparse import csc_array
 
         labels, centre = self._cells(mask)
-        by_cell = csc_array((self.sample.counts, labels, np.arange(len(labels) + 1)), (len(centre), len(labels)))
+        by_cell = csc_array((self._weights, labels, np.arange(len(labels) + 1)), (len(centre), len(labels)))
         cells = _cell_evidence(by_cell @ self._indicators, self._prior_size * np.outer(centre, self._shares))
         return np.add.reduceat(cells.sum(axis=0), self._starts)
 

@@ -1,6 +1,7 @@
 """A limit on work, counted so that the same call gives the same answer twice."""
 
 import math
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from numbers import Real
@@ -19,17 +20,13 @@ class OutOfBudget(AlgstatError):
     """The work allowed has been spent. Questions that can be `Undecided` return that instead."""
 
 
-def _is_positive(seconds: object) -> bool:
-    return isinstance(seconds, Real) and float(seconds) > 0
-
-
 class Budget:
     """Work in nominal seconds. Each step charges an estimate of its cost; no clock is read."""
 
     def __init__(self, seconds: float = DEFAULT_SECONDS) -> None:
-        if not _is_positive(seconds):
+        if not (isinstance(seconds, Real) and seconds > 0):
             raise ModelError(f"budget must be a positive number of seconds of work, not {seconds!r}.")
-        self.seconds = float(seconds)
+        self.seconds = float(seconds) if seconds < sys.float_info.max else math.inf
         self.spent = 0.0
         self._next_report = math.inf
         self._bar: Any = None

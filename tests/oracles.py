@@ -124,7 +124,7 @@ def gradients(equations, point):
     return [[float(equation.diff(symbol).xreplace(values)) for symbol in point] for equation in equations]
 
 
-def _independent(equations, point):
+def independent_equations(equations, point):
     """Redundant equations would make the steps unstable."""
     rows, kept = gradients(equations, point), []
     for index in range(len(rows)):
@@ -139,7 +139,7 @@ def numerical_order(a, b, point, seed=0):
     simplex = [sum(symbols) - 1] if len(symbols) > a.space.dimension else []
     systems = []
     for model in a, b:
-        equations = _independent([*model.constraints(), *simplex], point)
+        equations = independent_equations([*model.constraints(), *simplex], point)
         jacobian = [[equation.diff(symbol) for symbol in symbols] for equation in equations]
         systems.append([sympy.lambdify(symbols, f, "mpmath", dummify=True) for f in (equations, jacobian)])
     rng = random.Random(seed)

@@ -147,10 +147,6 @@ class PolynomialRing:
 
 def evaluate(terms: Iterable[Term], values: Any) -> Number:
     """A polynomial at `values`, which are numbers of any one kind."""
-    terms = list(terms)
-    # A number that is itself a polynomial may do the whole substitution in one call.
-    if len(values) and hasattr(values[0], "composed") and (whole := values[0].composed(terms, values)) is not None:
-        return whole
 
     @cache
     def monomial(powers: tuple[tuple[int, int], ...]) -> Number:

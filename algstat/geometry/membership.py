@@ -1,4 +1,4 @@
-"""Whether a point lies in a model, and reading the point that a question is about."""
+"""Whether a point lies in a model."""
 
 import random
 from collections.abc import Callable
@@ -12,16 +12,17 @@ from ..budget import Budget
 from ..errors import PointError
 from ..exact.numbers import NoSquareRoot, Number, brief, sign, to_sympy
 from ..models import Model, Point
+from ..models.charts import RANDOM_BITS
 from ..models.combined import Combination, Union
-from ..models.embedded import Embedded, in_one_space
+from ..models.embedded import Embedded
 from ..models.spaces import CorrelationSpace, State
 from ..models.spaces.base import ROUNDING, has_floats
 from . import singular
 
 NUDGE = 1e-6
 NUDGES = 3
-# Special points of a model are taken to lie on a hypersurface of at most this degree.
-GENERIC_ERROR = 2.0**24 / 2.0**64
+# Special points of a model are taken to lie on a hypersurface of degree at most 2^24.
+GENERIC_ERROR = 2**24 / 2**RANDOM_BITS
 
 _INSIDE = Answer(True, Evidence("the point satisfies the model's conditions"))
 
@@ -50,13 +51,13 @@ def membership(model: Model, point: Point, budget: Budget, *, boundary: bool) ->
         return _no(reason)
     if model.is_implicit:
         return _INSIDE if point.is_exact else Answer(True, Evidence("the model's conditions hold within rounding"))
-    if hasattr(model, "preimage") and (parameters := model.preimage(point)) is not None:
+    if (parameters := model.preimage(point)) is not None:
         return Answer(True, Evidence("admissible parameters give the point"), parameters)
     if not point.is_exact:
         reading = point.space.point(point)
         exact = membership(model, reading, budget, boundary=boundary)
         # A no for the exact reading counts only if it is not the equations, and so rounding, that keep the point out.
-        if isinstance(exact, Answer) and (exact or model.violation(reading) is None):
+        if isinstance(exact, Answer) and (exact or not model.may_miss_by_rounding(reading)):
             return exact
         return Undecided("the equations hold within rounding, but no parameters that give the point were found")
     return singular.image_contains(model, point, budget)
@@ -106,32 +107,3 @@ def _rounded_violation(model: Model, point: Point) -> str | None:
 
 def _state(point: Point, values: list[float]) -> State:
     return point.space.mapped(point.space.state(values), float)
-
-
-def locate(at: Any, *models: Model, seed: int = 0) -> tuple[Point, Evidence | Undecided | None]:
-    """The exact point that `at` means, in the first model's space, checked to lie in every model.
-
-    With it comes what the choice rests on: evidence if it is a generic point, `Undecided` if membership is open.
-    """
-    space, doubt = models[0].space, None
-    subject = space.origin_name.capitalize() if at is None else "The point"
-    if isinstance(at, Model):
-        submodel = in_one_space(models[0], at)[1]
-        point = space.point(submodel.generic_point(seed))
-        doubt = Evidence("at a random point of the submodel", GENERIC_ERROR)
-        subject = "A generic point of the submodel"
-    else:
-        point = space.point(at)
-    point = space.standardised(point)
-    names = ["first model", "second model"] if len(models) == 2 else ["model"] * len(models)
-    for model, name in zip(models, names, strict=True):
-        answer = membership(model, point, Budget(), boundary=True)
-        if isinstance(answer, Undecided):
-            return point, Undecided(f"it is not known whether the point lies in the {name}: {answer.reason}")
-        if not answer:
-            advice = (
-                " In exact work a float means its shortest decimal. Build an exact point with model.point(...), "
-                "or give Fractions."
-            )
-            raise PointError(f"{subject} is not in the {name}: {answer.evidence.method}.{advice * has_floats(at)}")
-    return point, doubt

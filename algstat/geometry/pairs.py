@@ -59,10 +59,16 @@ class Pair:
     def orders(self) -> tuple[Finding, Finding]:
         """From a to b, and from b to a."""
         forward = self._order(A, B)
-        # Two manifolds of one dimension that touch are graphs over one tangent space, so the distance is symmetric.
-        if _touches(forward) and self.manifolds and self.manifolds[A].dimension == self.manifolds[B].dimension:
+        if self._is_mutual(forward):
             return forward, forward
-        return forward, self._order(B, A)
+        backward = self._order(B, A)
+        return backward if self._is_mutual(backward) else forward, backward
+
+    def _is_mutual(self, finding: Finding) -> bool:
+        """Two manifolds of one dimension that touch are graphs over one tangent space, so the distance is symmetric."""
+        if not _touches(finding) or self.manifolds is None:
+            return False
+        return self.manifolds[A].dimension == self.manifolds[B].dimension
 
     @property
     def order(self) -> Order:

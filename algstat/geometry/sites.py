@@ -8,16 +8,13 @@ from ..answers import Evidence, Undecided
 from ..budget import Budget
 from ..errors import PointError
 from ..models import Model, Point
-from ..models.charts import RANDOM_BITS
 from ..models.embedded import in_one_space
 from ..models.spaces.base import has_floats
-from .membership import membership
+from .membership import GENERIC_ERROR, membership
 from .work import Work, check_options
 
 Result = TypeVar("Result")
 
-# Special points of a model are taken to lie on a hypersurface of at most this degree.
-SPECIAL_DEGREE = 2**24
 
 _ON_FLOATS = (
     " In exact work a float means its shortest decimal. Build an exact point with model.point(...), or give Fractions."
@@ -72,5 +69,5 @@ class Site:
         """The evidence for an answer at the point, with that for the point's being generic."""
         if self.submodel is None:
             return evidence
-        generic = Evidence("at a random point of the submodel", SPECIAL_DEGREE / 2**RANDOM_BITS)
+        generic = Evidence("at a random point of the submodel", GENERIC_ERROR)
         return Evidence.joined([evidence, generic])

@@ -15,7 +15,7 @@ from ..errors import ModelError
 from ..exact.numbers import Number, brief, sign, to_exact
 from ..graphs import Graph, Independence
 from ..notation.display import Displayed
-from ..notation.fragments import Equation, Fragment, Heading, Inline, Picture, Table
+from ..notation.fragments import Equation, Fragment, Heading, Inline, Paragraph, Picture, Table
 from ..notation.names import listed
 from .charts import Chart, Equations, LiftedCone, Patch, Stratum
 from .constraints import Constraints
@@ -79,6 +79,11 @@ class Model(Displayed, ABC):
 
     # Shortcuts
 
+    @cached_property
+    def equivalent(self) -> "Model | None":
+        """A simpler model that is proved to be the same, if one is found."""
+        return None
+
     def patch(self, point: Point) -> Patch | None:
         """The model as a manifold near a rational point of it, where the family can prove that it is one."""
         return None
@@ -103,6 +108,14 @@ class Model(Displayed, ABC):
         """Which equation an exact point fails, and by how much; None if it satisfies them all."""
         failed = next((value for value in self.equations(point.state) if sign(value)), None)
         return None if failed is None else f"an equation of the model misses zero by {brief(failed)}"
+
+    def preimage(self, point: Point) -> list[Number] | None:
+        """Admissible parameters of the chart that give the point; None if none were found, which proves nothing."""
+        return None
+
+    def may_miss_by_rounding(self, point: Point) -> bool:
+        """Whether an equation, known or not, may be what keeps an exact point out."""
+        return True
 
     def implies(self, statement: Independence) -> bool:
         """Whether the structure shows that an independence holds throughout the model."""
@@ -268,6 +281,8 @@ class Model(Displayed, ABC):
         if not brief:
             yield from self.constraints().fragments(brief)
             yield from (Equation(relation.lhs, relation.rhs, relation.rel_op) for relation in self.inequalities())
+            if not self.is_implicit:
+                yield Paragraph("The model satisfies these conditions, but they need not define it.")
 
 
 def admissible_point(space: Space, chart: Chart, values: list[Number]) -> Point:

@@ -13,9 +13,9 @@ from ..errors import LimitError, ModelError
 from ..exact.numbers import Number
 from ..graphs import Independence
 from .base import Model
-from .charts import Chart, Patch
 from .constraints import Constraint, Constraints
 from .embedded import in_one_space
+from .equivalents import MaybeEquivalent
 from .spaces import Point, State
 from .stated import StatedModel
 from .statements import IndependenceModel
@@ -47,7 +47,7 @@ class Combination(Model):
         return f" {self.joiner} ".join(f"[{part.fingerprint}]" for part in self.parts)
 
 
-class Intersection(Combination):
+class Intersection(MaybeEquivalent, Combination):
     """The points that lie in all of `parts`."""
 
     joiner = "and"
@@ -92,16 +92,6 @@ class Intersection(Combination):
             statements = (s for part in self.parts if isinstance(part, IndependenceModel) for s in part.statements)
             return StatedModel(self.space, statements).equivalent
         return None
-
-    @property
-    def chart(self) -> Chart | None:
-        return self.equivalent.chart if self.equivalent else None
-
-    def patch(self, point: Point) -> Patch | None:
-        return self.equivalent.patch(point) if self.equivalent else None
-
-    def known_dimension(self) -> int | None:
-        return self.equivalent.known_dimension() if self.equivalent else None
 
 
 class Union(Combination):

@@ -94,8 +94,9 @@ class Constraints(Displayed, Sequence[sympy.Expr]):
         """Each polynomial, after the statement that it expresses."""
         if (terms := sum(constraint.count * constraint.terms for constraint in self.by_statement)) > MAX_TOTAL_TERMS:
             raise LimitError(
-                f"The constraints are too large to expand all at once: they may have {brief(terms)} terms, and the limit is "
-                f"{MAX_TOTAL_TERMS:,}. Read them by index, or their statements and compact forms in `.by_statement`."
+                f"The constraints are too large to expand all at once: they may have {brief(terms)} terms, and the "
+                f"limit is {MAX_TOTAL_TERMS:,}. Read them by index, or their statements and compact forms in "
+                "`.by_statement`."
             )
         shown = progress(self.by_statement, "expanding") if terms > QUICK_TERMS else self.by_statement
         return ((c.statement, polynomial) for c in shown for polynomial in c.polynomials)

@@ -3,19 +3,18 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import combinations
-from typing import Any
 
 from ..graphs import Graph, Independence
 from .ancestral import AncestralModel
-from .charts import Chart, Patch
 from .discrete_graph import DiscreteAncestralModel
+from .equivalents import MaybeEquivalent
 from .gaussian_graph import GaussianAncestralModel
 from .graphoid import MAX_CLOSURE_VARIABLES
-from .spaces import Key, Point, Space, State
+from .spaces import Space
 from .statements import IndependenceModel
 
 
-class StatedModel(IndependenceModel):
+class StatedModel(MaybeEquivalent, IndependenceModel):
     """It may be reducible or singular. Where the statements amount to a graph's, that graph gives it a chart."""
 
     def __init__(self, space: Space, statements: Iterable[Independence]) -> None:
@@ -71,22 +70,3 @@ class StatedModel(IndependenceModel):
             else:
                 return []
         return order
-
-    @property
-    def chart(self) -> Chart | None:
-        return self.equivalent.chart if self.equivalent else None
-
-    def parameters_of(self, state: State) -> Any:
-        return self.equivalent.parameters_of(state)  # type: ignore[union-attr]
-
-    def point(self, parameters: Any = None) -> Point:
-        return self.equivalent.point(parameters) if self.equivalent else super().point(parameters)
-
-    def patch(self, point: Point) -> Patch | None:
-        return self.equivalent.patch(point) if self.equivalent else None
-
-    def known_dimension(self) -> int | None:
-        return self.equivalent.known_dimension() if self.equivalent else None
-
-    def free_coordinates(self, space: Space) -> Iterable[Key]:
-        return self.equivalent.free_coordinates(space) if self.equivalent else ()

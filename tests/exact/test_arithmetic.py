@@ -1,5 +1,6 @@
 """The number types against SymPy and against each other."""
 
+import random
 from fractions import Fraction
 
 import numpy as np
@@ -10,9 +11,10 @@ from hypothesis import strategies as st
 
 from algstat import rho
 from algstat.budget import Budget
+from algstat.exact.circuits import Circuit
 from algstat.exact.degrees import sizes
 from algstat.exact.duals import dual_variables, gradient
-from algstat.exact.echelon import independent_rows, row_reduce
+from algstat.exact.echelon import independent_rows, pivots, row_reduce
 from algstat.exact.jets import JetRing, jet_terms
 from algstat.exact.linear import Elimination
 from algstat.exact.numbers import QQ, PrimeField, Rational, to_exact, to_sympy
@@ -110,3 +112,27 @@ def test_expressions_are_built_in_sympys_own_form(polynomial):
     terms = [(dict(enumerate(powers)), to_exact(value)) for powers, value in polynomial.items()]
     expected = sum(to_sympy(value) * sympy.prod(symbols[i] ** e for i, e in powers.items()) for powers, value in terms)
     assert to_expression(terms, symbols) == expected
+
+
+@given(st.integers(0, 2**32).map(random.Random))
+def test_a_circuit_is_its_polynomial(rng):
+    parts = [x, y, sympy.Rational(2, 3)]
+    for _ in range(6):
+        first, second = rng.choice(parts), rng.choice(parts)
+        parts.append(rng.choice([first - 2 * second, first * second, (first + 1) ** 2]))
+    assert to_sympy(Circuit.of(parts[-1], [x, y])([Rational(3, 7), Rational(-2)])) == parts[-1].subs(
+        {x: sympy.Rational(3, 7), y: -2}
+    )
+
+
+@pytest.mark.parametrize("density", [0.08, 1])
+def test_sparse_and_dense_elimination_agree_with_sympy_on_larger_matrices(density):
+    rng = random.Random(1)
+    matrix = [[rng.randint(-3, 3) * (rng.random() < density) for _ in range(30)] for _ in range(16)]
+    matrix += [[a - b for a, b in zip(*rng.sample(matrix, 2), strict=True)] for _ in range(4)]
+    expected, columns = sympy.Matrix(matrix).rref()
+    reduced = row_reduce(sparse(matrix), QQ)
+    assert tuple(reduced) == columns == tuple(pivots(sparse(matrix), PrimeField(0)))
+    assert [[to_sympy(row.get(j, 0)) for j in range(30)] for row in reduced.values()] == expected.tolist()[
+        : len(columns)
+    ]

@@ -3,14 +3,18 @@
 import math
 import pickle
 import random
+import shutil
 
+import pytest
 import sympy
+from campaign_pairs import extreme_pair
+from campaign_references import by_singular, discrepancy_fits
 from graph_strategies import random_mag
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from oracles import Bare, discrete_pair, gaussian_pair, numerical_order
 
-from algstat import Undecided, compare, gaussian, rho, taylor
+from algstat import Undecided, compare, discrete, gaussian, rho, taylor
 from benchmarks.inputs import remarked
 
 rngs = st.integers(0, 2**32).map(random.Random)
@@ -90,3 +94,30 @@ def test_a_comparison_pickles_and_repeats_itself(rng):
     assert fresh.witness == result.witness
     assert repr(pickle.loads(pickle.dumps(result))) == repr(fresh)
     assert pickle.loads(pickle.dumps(result.explain())) == fresh.explain()
+
+
+@settings(max_examples=15)
+@given(rngs)
+def test_the_discrepancy_matches_graphs_solved_in_high_precision(rng):
+    family, size = rng.choice([(gaussian, 4), (discrete, 3)])
+    first = random_mag(rng, size, 0.6, 0.3)
+    result = compare(family(first), family(remarked(rng, first, 2)))
+    assume(1 < result.order < math.inf)
+    assert discrepancy_fits(result, rng)
+
+
+@pytest.mark.skipif(not shutil.which("Singular"), reason="needs Singular")
+@settings(max_examples=15)
+@given(rngs)
+def test_singular_confirms_orders_overlap_and_witness_at_extreme_points(rng):
+    result = compare(*extreme_pair(rng))
+    found = by_singular(result.a, result.b, result.point, result.witness)
+    assume(found)
+    assert found == (*result.one_sided, result.overlap, result.overlap)
+
+
+def test_a_display_leaves_out_a_discrepancy_that_is_costly_until_it_is_read(monkeypatch):
+    monkeypatch.setattr("algstat.geometry.comparison.DISPLAY_SECONDS", 1e-4)
+    result = compare(gaussian("1 -> 2 -> 3 -> 4"), gaussian("1 <-> 2 <-> 3 <-> 4"))
+    assert "read .discrepancy" in repr(result)
+    assert len(result.discrepancy) == 2 and "read .discrepancy" not in repr(result)

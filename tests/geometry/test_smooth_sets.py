@@ -86,3 +86,9 @@ def test_taylor_matches_sympy():
     assert (expansion.order, expansion.leading) == (1, y - x)
     assert taylor(y, modulo=[x**2 + (y - 1) ** 2 - 1]).polynomial(6) == x**2 / 2 + x**4 / 8 + x**6 / 16
     assert taylor(x + 3).order == 0 and taylor(x * y, modulo=[y]).order == math.inf
+
+
+@pytest.mark.parametrize("order", [600, 9000])
+def test_a_very_high_order_is_found_both_ways_and_explained(order):
+    result = compare(semialgebraic([y - x**order], [x, y]), semialgebraic([y], [x, y]))
+    assert result.one_sided == (order, order) and f"4^({order})" in result.explain()

@@ -16,12 +16,15 @@ from algstat import (
     Independences,
     Undecided,
     UndecidedError,
+    agreeing_edges,
     compare,
+    design_matrix,
     discrete,
     gaussian,
     lam,
     loglinear,
     prob,
+    probability,
     rho,
     semialgebraic,
     taylor,
@@ -32,6 +35,8 @@ x, y, z = sympy.symbols("x y z")
 XYZ = ["X", "Y", "Z"]
 HALF = Fraction(1, 2)
 COLLIDER, CHAIN = gaussian("X -> Z <- Y", variables=XYZ), gaussian("X -> Z -> Y", variables=XYZ)
+POSITIVE = sympy.Symbol("p", positive=True)
+LINES = semialgebraic(sympy.Or(*(sympy.Eq(y, k * x) & sympy.Eq(z, k * k * x) for k in range(40))), [x, y, z])
 
 
 @pytest.mark.parametrize(
@@ -84,6 +89,22 @@ COLLIDER, CHAIN = gaussian("X -> Z <- Y", variables=XYZ), gaussian("X -> Z -> Y"
         (lambda: semialgebraic([y - sympy.exp(x)], [x, y]), "not a polynomial"),
         (lambda: semialgebraic([y - x**10**9], [x, y]), "limit"),
         (lambda: semialgebraic([(x + y + z + 1) ** 900], [x, y, z]), "too large"),
+        (lambda: semialgebraic([x != 0], [x]), "sympy.Ne"),
+        (lambda: semialgebraic([POSITIVE > 0], [POSITIVE]), "declared"),
+        (lambda: semialgebraic([(x + 10**100) ** 9000], [x]), "digits"),
+        (lambda: semialgebraic([y - x**2], {x, y}).contains([2, 4]), "order.*doubt"),
+        (lambda: semialgebraic([x * x * y - 2 * y * y * x], [x, y]).contains([1e200, 1e200]), "overflow"),
+        (lambda: LINES.constraints(), "limit"),
+        (lambda: len(discrete("; ".join(map(str, range(70)))).constraints()), "too many"),
+        (lambda: discrete("; ".join(f"0 <-> {leaf}" for leaf in range(1, 40))).dimension, "intrinsic sets"),
+        (lambda: discrete("1 -> 2", levels={2, 3}), "whole number"),
+        (lambda: gaussian("1 -> 2", variables=range(10**12)), "2,000 variables"),
+        (lambda: compare(COLLIDER, CHAIN, at={rho("X", "Z"): None}), "not a number"),
+        (lambda: compare(COLLIDER, CHAIN, at={rho("X", "Y"): Fraction(1, 10**400)}), "e-400"),
+        (lambda: np.asarray(CHAIN.point({"X -> Z": 10**400})), "too large for floating point"),
+        (lambda: probability(discrete("X -> Y"), ["Y"]), "maps variables"),
+        (lambda: design_matrix(3), "number of levels"),
+        (lambda: agreeing_edges(CHAIN, "X -> Y"), "Expected a model"),
         (lambda: loglinear(XYZ, zero=[lam("X", "W")]), "lacks: W"),
         (lambda: taylor(1 / x), "denominator"),
         (lambda: taylor("x + 1"), "never evaluated"),
@@ -170,3 +191,27 @@ def test_a_union_is_smooth_where_one_part_alone_passes():
     at = CHAIN.point({"X -> Z": HALF, "Z -> Y": HALF})
     assert union.contains(at) and not (COLLIDER & CHAIN).contains(at)
     assert compare(union, CHAIN, at=at).order == math.inf and union.dimension == 2
+
+
+def test_a_series_is_read_by_its_labels():
+    weights = {"Z -> Y": HALF, "X -> Z": Fraction(1, 10)}
+    assert CHAIN.point(pd.Series(weights)) == CHAIN.point(weights)
+    model = discrete("1 -> 2", levels=pd.Series({2: 3, 1: 2}))
+    assert model.space.levels == {"1": 2, "2": 3}
+    chances = {name: Fraction(1, 3 + i) for i, name in enumerate(reversed(model.chart.parameters))}
+    assert model.point(pd.Series(chances)) == model.point(chances)
+
+
+@pytest.mark.parametrize("scale", [sympy.Float("1e-400"), sympy.Float("1e400"), sympy.Integer(10) ** 5000], ids="abc")
+def test_a_coefficient_out_of_the_range_of_floats_counts(scale):
+    result = compare(semialgebraic([y - scale * x**2 - x**3], [x, y]), semialgebraic([y], [x, y]))
+    assert result.order == 2 and "2-near-equivalent" in result.latex()
+
+
+def test_floats_that_print_alike_are_different_models():
+    first, second = (semialgebraic([y - slope * x], [x, y]) for slope in (0.1, 0.10000000000000002))
+    assert first.fingerprint != second.fingerprint and compare(first, second).order == 1
+
+
+def test_a_union_of_many_parts_never_multiplies_their_equations():
+    assert not LINES.is_smooth() and LINES.tangent_space([1, 2, 4]).basis == [{x: 1, y: 2, z: 4}]

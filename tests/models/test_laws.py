@@ -18,11 +18,12 @@ from oracles import (
     small_point,
 )
 
-from algstat import Graph, Independence, discrete, gaussian
+from algstat import Graph, Independence, discrete, gaussian, lam, loglinear
 from algstat.budget import Budget
 from algstat.exact.numbers import PrimeField
 from algstat.geometry.germs import Germ
 from algstat.geometry.manifolds import ambient
+from algstat.models.graphoid import subsets
 
 rngs = st.integers(0, 2**32).map(random.Random)
 
@@ -156,3 +157,16 @@ def test_intrinsic_sets_of_the_verma_graph():
         "Y": ("Y",),
         "LY": ("L", "Y"),
     }
+
+
+@given(rngs)
+def test_zeros_give_a_hierarchical_model_exactly_when_they_are_closed_upward(rng):
+    names = list("1234")
+    interactions = [set(part) for part in subsets(names) if part]
+    absent = rng.sample(interactions, rng.randint(0, 3))
+    if rng.random() < 0.7:
+        absent = [part for part in interactions if any(zero <= part for zero in absent)]
+    model = loglinear(names, zero=[lam(*part) for part in absent])
+    is_closed = all(part in absent for part in interactions if any(zero <= part for zero in absent))
+    assert model.reading.startswith("Hierarchical") == is_closed
+    assert set(model.tangent_space().free) == {lam(*part) for part in interactions if part not in absent}

@@ -9,11 +9,10 @@ import sympy
 from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter, greek_letters_set
 
-from .fragments import Math
 from .latex import math_name
-from .names import natural_key
 from .numerals import digits, figures, latex_digits
 from .symbols import Coordinate, rho
+from .symbols import partial_correlation as partial_correlation
 from .terms import Term, terms_in_order
 
 # Terms, each a list of factors. A line breaks between terms if it can, and between factors if it must.
@@ -33,24 +32,13 @@ RELATIONS = {
 _GREEK = greek_letters_set - {"lamda", "omicron"} | {"lambda"}
 _GREEK |= {"Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Phi", "Psi", "Omega"}
 _NUMERAL = re.compile(r"\{?[0-9]|\\frac\{[0-9]+\}")
+_OPERATOR_IN_NAME = re.compile(r"[-+*/^]")
 _WORD = re.compile(r"\{?\\(?:math|text)it\{")
 _INDEXED = re.compile(r"\\?([A-Za-z]+)(?:_?([0-9]+)|_([A-Za-z0-9]+)|_\{([A-Za-z0-9,]+)\})?")
 
 
 def joined(formula: Formula) -> str:
     return " ".join(map("".join, formula))
-
-
-def partial_correlation(u: object, v: object, given: Iterable[object] = ()) -> Math:
-    r"""The partial correlation of two variables.
-
-    >>> print(partial_correlation(1, 4, [2, 3]).latex)
-    \rho_{14 \cdot 23}
-    """
-    pair, rest = rho(u, v).names, sorted(map(str, given), key=natural_key)
-    comma = "" if all(len(name) == 1 for name in (*pair, *rest)) else ","
-    index = r" \cdot ".join(comma.join(map(math_name, names)) for names in (pair, rest) if names)
-    return Math(rf"\rho_{{{index}}}", f"rho({' | '.join(', '.join(names) for names in (pair, rest) if names)})")
 
 
 @lru_cache(maxsize=2**16)
@@ -150,15 +138,18 @@ class _Plain:
 
     def factor(self, factor: sympy.Expr) -> Formula:
         if factor.is_Symbol:
-            return [[self.symbol(factor)]]
+            # A name such as "a - b" must not come apart in a product.
+            is_loose = not isinstance(factor, Coordinate) and _OPERATOR_IN_NAME.search(factor.name)
+            return [[f"({self.symbol(factor)})" if is_loose else self.symbol(factor)]]
         if factor.is_AlgebraicNumber:
             return self.factor(factor.as_expr())
         if factor.is_Add or factor.is_Mul or factor.is_Rational:
             return enclosed(self(factor), "(", ")")
         if factor.is_Pow and factor.exp.is_Integer and (factor.base.is_Symbol or factor.base.is_Add):
             return enclosed(self.factor(factor.base), "", self.power(factor.exp.p))
-        is_loose = isinstance(factor, sympy.Mod | sympy.Sum | sympy.Product | sympy.Integral)
-        return enclosed(self.other(factor), "(" * is_loose, ")" * is_loose)
+        if isinstance(factor, sympy.Mod | sympy.Sum | sympy.Product | sympy.Integral):
+            return enclosed(self.other(factor), "(", ")")
+        return self.other(factor)
 
     def times(self, before: str, after: str) -> str:
         return "*"

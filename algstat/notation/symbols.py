@@ -9,7 +9,8 @@ from typing import Any
 import sympy
 
 from ..errors import ModelError
-from .latex import subscript
+from .fragments import Math
+from .latex import math_name, subscript
 from .names import natural_key
 
 
@@ -133,3 +134,15 @@ def acf(lag: int) -> Coordinate:
     if not isinstance(lag, Integral) or lag < 1:
         raise ModelError(f"A lag is a positive integer, not {lag!r}.")
     return _coordinate("acf", (str(int(lag)),))
+
+
+def partial_correlation(u: object, v: object, given: Iterable[object] = ()) -> Math:
+    r"""The partial correlation of two variables.
+
+    >>> print(partial_correlation(1, 4, [2, 3]).latex)
+    \rho_{14 \cdot 23}
+    """
+    pair, rest = rho(u, v).names, sorted(map(str, given), key=natural_key)
+    comma = "" if all(len(name) == 1 for name in (*pair, *rest)) else ","
+    index = r" \cdot ".join(comma.join(map(math_name, names)) for names in (pair, rest) if names)
+    return Math(rf"\rho_{{{index}}}", f"rho({' | '.join(', '.join(names) for names in (pair, rest) if names)})")

@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 
 from algstat import Graph, Independence, Independences, ModelError, acf, gaussian, lam, prob, rho
 from algstat.notation import markdown, terminal, typesetting
-from algstat.notation.formulas import joined, latex_formula, partial_correlation, plain_formula
+from algstat.notation.formulas import joined, latex_formula, plain_formula
 from algstat.notation.fragments import Equation, Paragraph, Table
 from algstat.notation.inline import plain, runs
 from algstat.notation.lines import written
 from algstat.notation.numerals import latex_number
+from algstat.notation.symbols import partial_correlation
 
 x, y, z = sympy.symbols("x y z")
 
@@ -101,6 +102,7 @@ def test_example_3_2_is_in_the_notation_of_the_paper():
         (x * sympy.AlgebraicNumber(1 + sympy.sqrt(2)), r"(1 + \sqrt{2}) x"),
         (sympy.Symbol("ab") * sympy.Symbol("cd"), r"\mathit{ab}\, \mathit{cd}"),
         (sympy.Float("2.5e-400") * x, r"2.5 \times 10^{-400} x"),
+        (sympy.Symbol("a-b") ** 2, r"(\textit{a-b})^{2}"),
         (sympy.nan, r"\text{NaN}"),
     ],
 )

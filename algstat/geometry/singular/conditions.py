@@ -46,7 +46,13 @@ class Condition(NamedTuple):
         return sign(self.polynomial.value(point, field)) in self.signs
 
     def relation(self, symbols: Sequence[sympy.Expr]) -> sympy.Basic:
-        left = self.polynomial.expression(symbols).as_content_primitive()[1]
+        # The symbols may carry irrational units. Those of the first term are divided out.
+        first, _ = self.polynomial.sparse_terms[0]
+        unit = sympy.Mul(
+            *(symbols[i].as_independent(sympy.Symbol, as_Add=False)[0] ** power for i, power in first.items())
+        )
+        left = sympy.Add(*(term / unit for term in sympy.Add.make_args(self.polynomial.expression(symbols))))
+        left = left.as_content_primitive()[1]
         operator = {ZERO: "==", NOT_ZERO: "!="}.get(self.signs) or _OPERATORS[self.signs]
         return sympy.Rel(left, 0, operator, evaluate=False)
 

@@ -12,14 +12,13 @@ from ...exact.numbers import FACTORED_BITS, NoSquareRoot, Number, height
 from ...exact.real_polynomials import Polynomial, Ring
 from ...models.base import Model
 from ...models.charts import LiftedCone
-from ...models.combined import Combination
 from ...models.spaces import Point
 from .arcs import Arc
 from .conditions import NOT_ZERO, ZERO, Condition, System, support
 from .coordinates import fitted_forms
 from .pieces import Piece, decompose, enclosing, maximal, sign_near_origin
 from .projection import project
-from .reading import Centring, hidden_count
+from .reading import Centring, hidden_count, is_combined
 from .regularity import realised, touches
 from .solver import RealWork, Unsettled
 from .spans import inverse
@@ -213,7 +212,7 @@ def germs(models: Sequence[Model | LiftedCone], point: Point, work: RealWork) ->
 
 
 def _is_image(model: Model | LiftedCone) -> bool:
-    return isinstance(model, Model) and not isinstance(model, Combination) and not model.is_implicit
+    return isinstance(model, Model) and not is_combined(model) and not model.is_implicit
 
 
 def _germs(models: Sequence[Model | LiftedCone], frame: Centring, work: RealWork) -> list[RealGerm]:

@@ -10,7 +10,6 @@ from ...answers import Answer, Evidence, Undecided
 from ...budget import Budget, OutOfBudget
 from ...exact.numbers import Number, Rational
 from ...models.base import Model
-from ...models.combined import Combination
 from ...models.spaces import Point
 from .closures import closure_near, germs_and_cones
 from .conditions import Condition
@@ -23,7 +22,7 @@ from .orders import Bounds, order_between
 from .overlaps import find_overlap
 from .plane import flattened
 from .projection import is_solvable
-from .reading import hidden_count
+from .reading import hidden_count, is_combined
 from .smoothness import smoothness
 from .solver import RealWork, Unsettled, settled
 
@@ -46,7 +45,7 @@ def _require_point(models: Sequence[Model], found: Sequence[RealGerm], point: Po
     """Refuse a point that meets the weak forms of some strict inequalities, but is no limit of the model."""
     for model, germ in zip(models, found, strict=True):
         # Parameters that give the point were found already, but not for all parts of a combination at once.
-        if not germ.has_hidden or (isinstance(model, Combination) and not _surely_holds(model, point)):
+        if not germ.has_hidden or (is_combined(model) and not _surely_holds(model, point)):
             germ.require_point()
 
 
@@ -119,7 +118,7 @@ def overlap(a: Model, b: Model, point: Point, budget: Budget, seed: int) -> Answ
 def tangent_cone(model: Model, point: Point, budget: Budget, seed: int) -> Cone:
     """The real tangent cone. Each later question about it may spend as much as the whole budget."""
     cone = Cone(model, point, budget.seconds, seed)
-    if not hidden_count(model) or isinstance(model, Combination):
+    if not hidden_count(model) or is_combined(model):
         cone._ask(lambda: _require_point([model], [cone._directions.germ], point))
     return cone
 

@@ -17,6 +17,7 @@ from ...exact.real_polynomials import Polynomial, Ring
 from ...models.base import Model
 from ...models.charts import LiftedCone
 from ...models.combined import Intersection, Union
+from ...models.embedded import Embedded, plain_state
 from ...models.spaces import Point, State
 from .conditions import NOT_NEGATIVE, NOT_ZERO, POSITIVE, ZERO, Condition, System, factored
 from .solver import RealWork
@@ -31,10 +32,17 @@ def require_few(count: int) -> None:
         raise LimitError(f"singular points are studied in at most {MAX_COORDINATES} coordinates, not {count:,}")
 
 
+def is_combined(model: Model) -> bool:
+    """Whether the model is a union or an intersection."""
+    return is_combined(model.inner) if isinstance(model, Embedded) else isinstance(model, Intersection | Union)
+
+
 def hidden_count(model: Model | LiftedCone) -> int:
     """How many parameters the model's conditions need."""
     if isinstance(model, LiftedCone):
         return model.hidden
+    if isinstance(model, Embedded):
+        return hidden_count(model.inner)
     if isinstance(model, Intersection | Union):
         return (sum if isinstance(model, Intersection) else max)(map(hidden_count, model.parts))
     return 0 if model.is_implicit or model.chart is None else len(model.chart.parameters)
@@ -70,6 +78,8 @@ def systems_of(model: Model, state: State, ring: Ring, hidden: int | None, work:
 
     With no place for parameters, they are the conditions that the model states, which may hold on a larger set.
     """
+    if isinstance(model, Embedded):
+        return systems_of(model.inner, plain_state(model.space, state, model.is_polynomial), ring, hidden, work)
     if isinstance(model, Union):
         return [system for part in model.parts for system in systems_of(part, state, ring, hidden, work)]
     if isinstance(model, Intersection):

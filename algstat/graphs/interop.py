@@ -7,7 +7,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from ..errors import GraphError
-from .edges import SYMMETRIC, Triple, arrow_with
+from .edges import CIRCLE, HEAD, SYMMETRIC, TAIL, Triple, arrow_with
 from .formats import parse_graph, read_graph
 from .formats.matrices import from_matrix
 from .graph import Graph
@@ -61,13 +61,15 @@ def _from_causal_learn(graph: Any) -> Graph:
 
 
 def _networkx_edge(graph: Any, u: Any, v: Any, data: dict[str, Any]) -> Triple:
-    if "marks" in data:
-        return u, arrow_with(data["marks"][u], data["marks"][v]), v
+    if isinstance(marks := data.get("marks"), dict) and all(marks.get(end) in (TAIL, HEAD, CIRCLE) for end in (u, v)):
+        return u, arrow_with(marks[u], marks[v]), v
     if data.get("type") == "bidirected":
         return u, "<->", v
-    arrow = data.get("arrow", "->" if graph.is_directed() else "--")
+    arrow = str(data.get("arrow", "->" if graph.is_directed() else "--"))
     # Other programs' ways to mark the kind, such as those that come with a DOT file.
-    is_marked = "edge_type" in data or "arrowtail" in data or data.get("dir", "forward") != "forward"
+    is_marked = (
+        not data.keys().isdisjoint(("marks", "edge_type", "arrowtail")) or data.get("dir", "forward") != "forward"
+    )
     if is_marked or not (graph.is_directed() or arrow in SYMMETRIC):
         raise GraphError(f"the kind of the edge between {u} and {v} is in doubt; use a MultiDiGraph with arrow=.")
     return u, arrow, v

@@ -63,7 +63,7 @@ class Storage:
         check_names(names)
         arrows = frozenset([edge[1] for edge in edges])
         has_circles = not arrows <= {"->", "<->", "--"}
-        if kind not in (None, "cpdag", "pag"):
+        if kind is not None and str(kind) not in ("cpdag", "pag"):
             raise GraphError(f"kind must be None, 'cpdag' or 'pag', not {kind!r}.")
         if has_circles and kind == "cpdag":
             raise GraphError("a CPDAG has no circle marks; a graph with them is a PAG.")

@@ -6,7 +6,7 @@ from heapq import heappop, heappush
 from typing import Any
 
 from ..errors import GraphError
-from .edges import MARKS, Marks
+from .edges import MARKS, SYMMETRIC, Marks
 from .names import as_names, written
 from .storage import Storage
 
@@ -190,8 +190,10 @@ class Structure(Storage):
 
         A semi-directed cycle is an error.
         """
+        if not SYMMETRIC.issuperset(lines := as_names(lines)):
+            raise GraphError(f"lines are kinds of edge with no direction, such as '--' and '<->', not {lines}.")
         self.topological_order()
-        parts = [self._ordered(part) for part in components(self.nodes, self._relation(as_names(lines)))]
+        parts = [self._ordered(part) for part in components(self.nodes, self._relation(lines))]
         leader = {node: part[0] for part in parts for node in part}
         arrows = {(leader[edge.u], edge.arrow, leader[edge.v]): edge for edge in self.edges if edge.arrow == "->"}
         culprit = next((edge for (u, _, v), edge in arrows.items() if u == v), None)

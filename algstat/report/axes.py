@@ -1,5 +1,6 @@
 """What all plots share. None changes matplotlib's global settings."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from ..errors import AlgstatError
@@ -25,6 +26,10 @@ def axes_for(ax: Any, *, three_dimensional: bool = False) -> Any:
     if (ax.name == "3d") != three_dimensional:
         raise AlgstatError(f"This plot needs axes made {'with' if three_dimensional else 'without'} projection='3d'.")
     return ax
+
+
+def several(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def literal(text: object) -> str:

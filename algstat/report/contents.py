@@ -61,7 +61,7 @@ def _sized(table: Any) -> Any:
 
 def _cut(rows: list[Any], header: Any, brief: bool) -> Iterator[Fragment]:
     shown = rows[:_ROWS_ON_SCREEN] if brief else rows
-    yield Table(shown, header) if rows else Paragraph("An empty table.")
+    yield Table(shown, header) if rows and rows[0] else Paragraph("An empty table.")
     if len(shown) < len(rows):
         yield Paragraph(f"... and {len(rows) - len(shown):,} more rows.")
 

@@ -1,7 +1,7 @@
 """Pictures of models, and of how fast they part."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from itertools import cycle
 from numbers import Real
@@ -17,8 +17,9 @@ from ..models import Model
 from ..models.embedded import in_one_space
 from ..models.spaces import CorrelationSpace
 from ..notation.names import listed
-from .axes import COLOURS, axes_for, legend, literal, typeset
+from .axes import COLOURS, axes_for, legend, literal, several, typeset
 
+_LARGEST_RADIUS = 1e300
 _LIGHT = np.array([0.3, -0.45, 0.84])
 
 
@@ -51,9 +52,9 @@ def plot_models(
     space = models[0].space
     if radius is None:
         radius = 0.5 if isinstance(space, CorrelationSpace) else 1
-    if not isinstance(radius, Real) or not 0 < float(radius) < math.inf:
-        raise ModelError(f"radius must be a positive number, not {radius!r}.")
-    names = [chr(ord("a") + index) for index in range(len(models))] if labels is None else _several(labels)
+    if not isinstance(radius, Real) or not 1 / _LARGEST_RADIUS < radius < _LARGEST_RADIUS:
+        raise ModelError(f"radius must be a positive number within the range of floats, not {radius!r:.60}.")
+    names = [chr(ord("a") + index) for index in range(len(models))] if labels is None else several(labels)
     if len(names) != len(models):
         raise ModelError(f"There are {len(models)} models, but {len(names)} labels.")
     window = Window(space.point(at, exact=False), _chosen(models[0], coordinates), float(radius))
@@ -72,10 +73,6 @@ def plot_models(
     return ax
 
 
-def _several(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-
-
 def _chosen(model: Model, coordinates: Sequence[sympy.Symbol] | None) -> list[sympy.Symbol]:
     space = model.space
     if coordinates is None:
@@ -87,7 +84,7 @@ def _chosen(model: Model, coordinates: Sequence[sympy.Symbol] | None) -> list[sy
         # What the graph leaves free lies flat, so that its constraint is a height.
         free = set(model.free_coordinates(space))
         return [space.symbol(key) for key in sorted(space.keys(), key=lambda key: key not in free)]
-    chosen = _several(coordinates)
+    chosen = several(coordinates)
     if len(chosen) not in (2, 3) or len(set(map(space.key, chosen))) < len(chosen):
         raise ModelError(f"coordinates must list two or three different coordinates, not {listed(chosen)}.")
     return chosen

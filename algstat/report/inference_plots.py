@@ -8,9 +8,9 @@ import numpy as np
 
 from ..errors import LimitError, ModelError
 from ..inference import Distinction, Study, envelope
-from ..inference.arguments import checked_level
+from ..inference.arguments import checked_count, checked_level
 from ..inference.power import number_or_nan
-from .axes import COLOURS, GREY, axes_for, legend, literal
+from .axes import COLOURS, GREY, axes_for, legend, literal, several
 
 MAX_PANELS = 12
 _MARKERS = "os^Dv<>"
@@ -31,23 +31,23 @@ def _named(distinctions: Any) -> dict[str, Distinction]:
 def _numbers(values: Any, name: str) -> np.ndarray:
     try:
         array = np.array(list(values) if isinstance(values, Iterable) else [values], dtype=float)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         array = np.empty(0)
     if array.ndim != 1 or not len(array) or not np.isfinite(array).all():
         raise ModelError(f"{name} must be a number or a list of numbers, not {values!r:.60}.")
     return array
 
 
-def _sizes(distinction: Distinction, n: Any, count: int, stretch: float = 1) -> np.ndarray:
+def _sizes(distinction: Distinction, n: Any, count: int, stretch: float = 1) -> list[float]:
     """The user's sample sizes, or `count` of them over which the choice goes from a guess to near certainty."""
     if n is not None:
-        return np.sort(_numbers(n, "n"))
+        return sorted(_numbers(n, "n").tolist())
     least = 5 * len(distinction.a.variables)
     if not distinction.kl:
-        return np.geomspace(least, 1e6, count).round()
+        return np.geomspace(least, 1e6, count).round().tolist()
     # The accuracy is about Φ(√(n·KL/2)).
     low, high = (max(2 * z**2 / distinction.kl, least) for z in (0.1, 2.8))
-    return np.geomspace(min(low * stretch, 1e18), min(max(high * stretch, 30 * low), 1e19), count).round()
+    return np.geomspace(min(low * stretch, 1e18), min(max(high * stretch, 30 * low), 1e19), count).round().tolist()
 
 
 def plot_accuracy(distinctions: Any, n: Any = None, *, replicates: int = 0, seed: int = 0, ax: Any = None) -> Any:
@@ -56,7 +56,7 @@ def plot_accuracy(distinctions: Any, n: Any = None, *, replicates: int = 0, seed
     `distinctions` is a result of `distinguish`, a list of them, or a mapping from labels. With `replicates`, simulated
     accuracies are marked too, at each of `n` or at six sizes, with bars of two standard errors.
     """
-    named, ax = _named(distinctions), axes_for(ax)
+    named, seed, ax = _named(distinctions), checked_count(seed, "seed", 0), axes_for(ax)
     for (name, distinction), colour, marker in zip(named.items(), cycle(COLOURS), cycle(_MARKERS)):
         sizes = _sizes(distinction, n, 6)
         checked = [number_or_nan(distinction.accuracy(size)) for size in sizes]
@@ -77,7 +77,7 @@ def plot_accuracy(distinctions: Any, n: Any = None, *, replicates: int = 0, seed
 
 def plot_envelopes(rhos: Any = (0, 0.3, 0.6, 1), *, limits: Sequence[float] = (-8, 8), ax: Any = None) -> Any:
     """The distribution function of the envelope at each ρ, between the limits. Returns the axes."""
-    laws, ends = [envelope(rho) for rho in _numbers(rhos, "rhos")], _numbers(limits, "limits")
+    laws, ends = [envelope(rho) for rho in _numbers(rhos, "rhos").tolist()], _numbers(limits, "limits")
     if len(ends) != 2 or ends[0] >= ends[1]:
         raise ModelError(f"limits must be two numbers in increasing order, not {limits!r:.60}.")
     # The functions are steep at zero, and the one for ρ = 0 jumps there.
@@ -93,10 +93,7 @@ def plot_envelopes(rhos: Any = (0, 0.3, 0.6, 1), *, limits: Sequence[float] = (-
 
 def plot_envelope_quantiles(alphas: Any = (0.05, 0.01), *, ax: Any = None) -> Any:
     """The critical value of the adaptive rule against ρ, at each level, and the uniform rule's dotted."""
-    levels, rhos = (
-        [checked_level(alpha) for alpha in _numbers(alphas, "alphas").tolist()],
-        np.linspace(0, 1, 41),
-    )
+    levels, rhos = list(map(checked_level, _numbers(alphas, "alphas").tolist())), np.linspace(0, 1, 41)
     ax = axes_for(ax)
     for alpha, colour in zip(levels, cycle(COLOURS)):
         critical = [-envelope(rho).ppf(alpha) for rho in rhos]
@@ -123,7 +120,7 @@ def plot_size_and_power(
     """
     if not isinstance(distinction, Distinction):
         raise ModelError("Expected a result of distinguish(a, b, truth).")
-    names, sizes = (rules,) if isinstance(rules, str) else tuple(rules), _sizes(distinction, n, 7, stretch=2)
+    names, sizes, seed = several(rules), _sizes(distinction, n, 7, stretch=2), checked_count(seed, "seed", 0)
     runs = [distinction.simulate(size, replicates, seed + i, rule=names, alpha=alpha) for i, size in enumerate(sizes)]
     ax = axes_for(ax)
     for rule, colour, marker in zip(names, cycle(COLOURS), cycle(_MARKERS)):

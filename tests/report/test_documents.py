@@ -122,6 +122,7 @@ def test_a_report_takes_every_kind_of_plain_thing(tmp_path):
         indexed,
         pandas.Series([1.5, None], name="value"),
         pandas.DataFrame(),
+        np.zeros((2, 0)),
         "",
         "Two paragraphs.\n\nThe second.",
         Figure().subplots(2, 2),

@@ -39,9 +39,8 @@ class _TooLong(Exception):
 
 
 def _to_integers(polynomial: Any, context: Any) -> Any:
-    values = polynomial.coeffs()
-    scale = math.lcm(*(int(value.q) for value in values))
-    return context.from_dict({powers: (v * scale).p for powers, v in zip(polynomial.monoms(), values, strict=True)})
+    # Text is the one way between flint's rings that does not spell out every variable's exponent in every term.
+    return flint.fmpz_mpoly(str(polynomial * math.lcm(*(int(value.q) for value in polynomial.coeffs()))), context)
 
 
 def _watch(seconds: float) -> Callable[[Any], None]:

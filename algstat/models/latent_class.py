@@ -110,9 +110,14 @@ class LatentClassModel(ImageModel):
 
     def point(self, parameters: Any = None) -> Point:
         """The exact table for conditional probabilities, given as for a DAG in which the latent nodes come first."""
-        if parameters is None or by_name(parameters) is not None:
-            return Point(self.space, self.chart.margin(self._full.point(parameters).state))
+        if (given := by_name({} if parameters is None else parameters)) is not None:
+            parameters = dict(zip(self.chart.parameters, self._uniform(), strict=True))
+            for name, value in given.items():
+                parameters |= {name: value} if name in parameters else self._full._conditional_table(name, value)
         return super().point(parameters)
+
+    def _uniform(self) -> list[Number]:
+        return [value for value, _ in self.chart.whole.uniform()]
 
     def implies(self, statement: Independence) -> bool:
         return separates(self.graph, statement)
@@ -191,9 +196,7 @@ class LatentClassModel(ImageModel):
         return super()._rank_at(point)
 
     def preimage(self, point: Point) -> list[Number] | None:
-        if self.space.is_origin(point.state):
-            return [value for value, _ in self.chart.whole.uniform()]
-        return super().preimage(point)
+        return self._uniform() if point.is_origin else super().preimage(point)
 
     def constraints(self) -> Constraints:
         """Minors of flattenings and, if those are too few, other polynomials.

@@ -21,8 +21,7 @@ from .spaces import EuclideanSpace, Point, State
 from .spaces.base import ROUNDING
 
 MOST_DRAWS = 5000
-FIRST_STEP_BITS = 12
-DRAWS_PER_BIT = 16
+DRAWS_PER_BIT = 8
 
 
 def parametric(expressions: Any, parameters: Any, coordinates: Any, *, where: Any = ()) -> "ParametricModel":
@@ -58,6 +57,8 @@ def _conjuncts(condition: Any) -> Iterator[Any]:
     for part in condition.args if isinstance(condition, sympy.And) else [condition]:
         if isinstance(part, sympy.Rel) and part.rel_op != "==":
             yield part
+        elif part is True or part is False:
+            raise ModelError(f"A condition in where is Python's {part}, as from == or !=. Write sympy.Ne instead.")
         elif part is not sympy.true:
             raise ModelError(f"where takes SymPy inequalities in the parameters, not {part!r:.80}.")
 
@@ -98,7 +99,7 @@ class RationalChart(Chart):
                 return trial
             if (shortfall := self._shortfall(trial)) <= least:
                 centre, least = trial, shortfall
-            bits = rng.choice((FIRST_STEP_BITS, FIRST_STEP_BITS + attempt // DRAWS_PER_BIT))
+            bits = rng.randint(0, attempt // DRAWS_PER_BIT)
             trial, radius = list(centre), Rational(2) ** rng.randint(-bits, bits)
             for index in rng.sample(range(len(trial)), rng.choice((1, len(trial)))):
                 trial[index] += random_rational(rng, -radius, radius)

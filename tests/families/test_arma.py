@@ -88,3 +88,29 @@ def test_inclusion_of_orders():
 def test_bad_orders_are_refused(orders):
     with pytest.raises(AlgstatError):
         arma(*orders[:2], lags=orders[2])
+
+
+def with_roots(*roots):
+    """The c with 1 + c1 z + ... equal to the product of the 1 - root z."""
+    z = sympy.Symbol("z")
+    return sympy.Poly(sympy.prod(1 - sympy.Rational(root, 100) * z for root in roots), z).all_coeffs()[-2::-1]
+
+
+@pytest.mark.parametrize("q", [0, 1, 3])
+def test_floats_of_a_process_with_roots_near_the_circle_are_in_the_model(q):
+    for roots in (99, 99, 90), (99, 99, 80, 80), (-99, -99, -90, -90, 1), (99, 99, 99, 50, 30, -10):
+        model = arma(len(roots), q, lags=12)
+        point = model.point([-c for c in with_roots(*roots)] + with_roots(*[-50] * q))
+        assert model.contains(point) and model.contains(np.asarray(point))
+
+
+def test_floats_of_a_long_process_are_in_the_model():
+    model = arma(20, 20, lags=60)
+    assert model.contains(np.asarray(model.generic_point()))
+
+
+def test_membership_is_exact_where_the_equations_lose_rank():
+    model = arma(3, 3, lags=9)
+    assert model.contains([Fraction(1, 2)] + [0] * 8) and not model.contains([Fraction(3, 5)] + [0] * 8)
+    assert not model.contains([0] * 8 + [Fraction(1, 3)])
+    assert not arma(1, 1, lags=3).contains([0.9, 0.09, 0.009])

@@ -246,3 +246,26 @@ def test_a_five_node_mixed_graph_agrees_with_macaulay2s_graphical_models(tmp_pat
     (tmp_path / "peer.m2").write_text(script)
     done = subprocess.run(["M2", "--script", "peer.m2"], cwd=tmp_path, capture_output=True, text=True, timeout=120)
     assert done.stdout.split() == ["true"], done.stderr
+
+
+def test_a_plain_set_among_gaussians_keeps_its_signs():
+    coordinates = [rho(1, 2), rho(1, 3), rho(2, 3)]
+    equal, independent = parametric([t, t, t], t, coordinates), gaussian("1; 2; 3")
+    assert (independent | equal).vanishing_ideal().contains(rho(1, 2) - rho(1, 3))
+    assert is_submodel(gaussian("1 -> 2; 3"), parametric([t, 0, 0], t, coordinates))
+    # No correlation is 2, so this set is empty.
+    assert is_submodel(semialgebraic([rho(1, 2) - 2], coordinates), independent)
+
+
+def test_floats_that_print_alike_give_different_models():
+    assert not same_model(*(parametric([t, slope * t], t, [x, y]) for slope in (0.1, 0.10000000000000002)))
+
+
+def test_inclusion_in_a_union_of_half_planes():
+    right, upper, diagonal = (semialgebraic([side >= 0], [x, y]) for side in (x, y, x + y))
+    assert is_submodel(diagonal, right | upper) and not is_submodel(right, diagonal | upper)
+
+
+def test_a_chart_that_is_too_long_is_left_out_of_a_script():
+    complete = Graph.from_edges((i, "->", j) for j in range(40) for i in range(j))
+    assert "too long" in to_singular(gaussian(complete))

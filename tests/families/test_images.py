@@ -7,7 +7,18 @@ import numpy as np
 import pytest
 import sympy
 
-from algstat import Graph, ModelError, compare, discrete, identifiability, parametric, semialgebraic
+from algstat import (
+    Graph,
+    LimitError,
+    ModelError,
+    Undecided,
+    compare,
+    discrete,
+    identifiability,
+    is_submodel,
+    parametric,
+    semialgebraic,
+)
 
 s, t, x, y, z = sympy.symbols("s t x y z")
 
@@ -61,9 +72,12 @@ def test_bad_maps_are_refused(expressions):
         parametric(expressions, [t], [x, y])
 
 
-@pytest.mark.parametrize(("shape", "dimension"), [((2, 3), 7), ((2, 4), 9), ((3, 4), 13), ((2, 2, 3), 7)])
+@pytest.mark.parametrize(
+    ("shape", "dimension"), [((2, 3), 7), ((2, 4), 9), ((3, 4), 13), ((2, 2, 3), 7), ((4, 3, 3), 25)]
+)
 def test_dimensions_of_latent_class_models(shape, dimension):
     # Three classes on four binary variables have 14 parameters: Goodman's (1974) example of a defect.
+    # Four on three ternary ones have 27, and fill only the hypersurface of Strassen (1983).
     assert classes(*shape).dimension == dimension
 
 
@@ -84,3 +98,47 @@ def test_two_classes_are_smooth_at_generic_points_and_not_at_independence():
 def test_a_latent_class_between_observed_nodes_keeps_the_verma_constraint():
     graph = Graph("1 -> 2 -> 3 -> 4; 2 <- h -> 4", latent="h")
     assert discrete(graph).contains(discrete(graph, levels={"h": 3}).generic_point())
+
+
+def test_rounding_is_relative_to_each_coordinate():
+    assert not parametric([t**2], t, x).contains([-1e-12])
+    assert not parametric([t], t, x, where=t > 0).contains([0.0])
+    assert parametric([t], t, x, where=t >= 0).contains([0.0])
+    assert parametric([t**2, t**3], t, [x, y]).contains([1.234e-9**2, 1.234e-9**3])
+    assert parametric([s, t, s * t], [s, t], [x, y, z]).contains([math.pi * 1e8, math.e / 1e8, math.pi * math.e])
+
+
+def test_floats_are_not_refused_by_an_equation_that_was_not_found():
+    answer = parametric([t, t**70], t, [x, y]).contains([math.pi, math.pi**70])
+    assert isinstance(answer, Undecided) or answer
+
+
+def test_numbers_beyond_floats():
+    assert parametric([t**2], t, x).contains([10**400])
+    assert parametric([t * 10**400, t**3], t, [x, y]).is_smooth([0, 0])
+
+
+@pytest.mark.parametrize("where", [[t > 10**9], [t > 0, t < sympy.Rational(1, 10**9)]])
+def test_a_range_may_be_far_or_narrow(where):
+    assert parametric([t], t, x, where=where).dimension == 1
+
+
+def test_conditional_tables_of_latent_classes_may_hold_zeros():
+    point = classes(2, 2).point({"h": [0.25, 0.75], 1: [[1, 0], [0, 1]]})
+    np.testing.assert_allclose(point, [[1 / 8, 1 / 8], [3 / 8, 3 / 8]])
+
+
+def test_two_classes_cannot_give_a_parity():
+    model = classes(2, 3)
+    assert not model.contains(np.array([1, 4, 4, 1, 4, 1, 1, 4]).reshape(2, 2, 2) * Fraction(1, 20))
+    assert not is_submodel(discrete("1 -> 2 -> 3; 1 -> 3"), model)
+    larger = classes(2, 3, levels=3)
+    assert not any(larger.violation(larger.generic_point(seed)) for seed in range(10))
+
+
+def test_a_large_latent_class_model_is_refused_at_once():
+    assert classes(2, 10).dimension == 21
+    with pytest.raises(LimitError, match="cells"):
+        classes(2, 30).constraints()
+    with pytest.raises(LimitError, match="coordinates"):
+        identifiability(classes(2, 30))

@@ -14,6 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from algstat import Graph, ModelError, PointError, compare, gaussian, identifiability, rho, trek_separation
+from algstat.budget import Budget
+from algstat.exact.numbers import to_exact
+from algstat.geometry import singular
 from algstat.graphs.arid import is_arid, maximal_arid_projection
 from algstat.graphs.treks import pruned
 from algstat.models.sem import StructuralEquationModel
@@ -195,3 +198,50 @@ def test_a_model_pickles_after_use():
     model = gaussian(factors(2, 5))
     assert model.is_smooth(model)
     assert list(pickle.loads(pickle.dumps(model)).constraints()) == list(model.constraints())
+
+
+def sparse_point(model, rng):
+    weights = {edge: rng.choice((0, 0, 1, -1, 2)) for edge in model.structure.edges}
+    return model.point({str(e): Fraction(x, 9) if e.arrow == "<->" else x for e, x in weights.items()})
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_weak_instruments_are_judged_as_by_real_elimination(seed):
+    rng = random.Random(seed)
+    source, model = (StructuralEquationModel(CorrelationSpace("123"), random_admg(rng, 3, 0.6, 0.5)) for _ in range(2))
+    source.structure = source.graph
+    point = model.space.standardised(sparse_point(source, rng))
+    answer = model.contains(point)
+    assert answer == singular.image_contains(model, point, Budget())
+    if answer:
+        image = model.space.array(model.chart([to_exact(value) for value in answer.witness])).astype(float)
+        np.testing.assert_allclose(image[np.triu_indices(3, 1)], [float(x) for x in point.values()], atol=1e-12)
+
+
+def test_a_bow_is_compared_through_its_closure():
+    # The instrument 4 says that cov(2, 4) is a multiple of cov(1, 4). The second model has only the latter zero.
+    dag = "1 -> 2; 1 -> 3; 4 -> 3"
+    bow, other = gaussian(f"{dag}; 1 <-> 4; 1 <-> 2"), gaussian(f"{dag}; 2 <-> 4")
+    comparison = compare(bow, other, at=gaussian(dag))
+    assert comparison.one_sided == (1, math.inf) and comparison.overlap and comparison.witness[rho(2, 4)]
+    assert not bow.contains(other.generic_point())
+    assert not compare(gaussian("1 -> 2 -> 3; 2 <-> 3"), gaussian("1 -> 2; 1 -> 3")).overlap
+
+
+def test_three_factors_with_seven_indicators_are_a_manifold():
+    three, four = gaussian(factors(3, 7)), gaussian(factors(4, 7))
+    assert three.tangent_space(at=three).dimension == 18
+    assert not three.contains(four.generic_point())
+
+
+def test_variances_beyond_floats():
+    assert gaussian("1 -> 2 -> 3; 2 <-> 3").contains([[10**400, 1, 0], [1, 2, 1], [0, 1, 3]])
+
+
+def test_identifiability_is_that_of_the_model_that_the_graph_is_read_as():
+    assert identifiability(gaussian(INSTRUMENTS, markov="nested")).dimension == 5
+
+
+def test_the_rank_of_a_long_jacobian_counts_a_parameter_that_moves_one_row():
+    graph = Graph(f"{factors(1, 30)}; a -> b", latent="h0")
+    assert gaussian(graph).dimension == 31

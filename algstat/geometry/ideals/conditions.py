@@ -16,6 +16,7 @@ from ...exact.real_polynomials import Ring
 from ...models import Model, Point
 from ...models.charts import Chart, Equations
 from ...models.combined import Combination, Union
+from ...models.image.homogeneous import require_few_coordinates
 from ...models.spaces import CorrelationSpace, Space, State, TableSpace
 from ..singular.conditions import NOT_NEGATIVE, NOT_ZERO, POSITIVE, ZERO, Condition, Signs, System, conjunction
 from ..singular.solver import RealWork, Unsettled, negated
@@ -26,11 +27,15 @@ MAX_GAUSSIAN_VARIABLES = 8
 Sign = tuple[Any, Signs]
 
 
+def require_small(space: Space) -> None:
+    if isinstance(space, CorrelationSpace) and len(space.variables) > MAX_GAUSSIAN_VARIABLES:
+        raise Unsettled(f"positive definiteness is expanded for at most {MAX_GAUSSIAN_VARIABLES} variables")
+    require_few_coordinates(space)
+
+
 def positive_in(space: Space, state: State) -> Iterable[Number]:
     """Numbers that are all positive exactly where the state lies in the space."""
     if isinstance(space, CorrelationSpace):
-        if len(space.variables) > MAX_GAUSSIAN_VARIABLES:
-            raise Unsettled(f"positive definiteness is expanded for at most {MAX_GAUSSIAN_VARIABLES} variables")
         return leading_minors(space.array(state).tolist())[1:]
     return space.values(state) if isinstance(space, TableSpace) else ()
 
@@ -62,6 +67,7 @@ class UnknownPoint:
         self.space = space = model.space
         if not model.is_implicit and model.chart is None:
             raise Unsettled("the smaller model has no chart, and no equations that define it")
+        require_small(space)
         chart = None if model.is_implicit else model.chart
         self.function = chart or space.chart(space.point())
         self.size = len(chart.parameters) if chart else space.dimension

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from ...errors import ModelError
+from ...errors import LimitError, ModelError
 from ...exact.fractions import PolynomialFraction
 from ...exact.polynomials import PolynomialRing, Term, checked_product, terms_of
 from ...models import Model
@@ -21,9 +21,14 @@ from ...models.spaces import CorrelationSpace, Space, TableSpace
 from ...notation.files import write_text
 from .ideal import UnfinishedIdeal, VanishingIdeal
 
+MAX_CHART_TERMS = 50_000
+MAX_CHART_UNKNOWNS = 400
+
 
 @dataclass(frozen=True)
 class Dialect:
+    """How one program writes each part of a script, as format strings."""
+
     comment: str
     indexed: str
     separator: str
@@ -120,30 +125,42 @@ def _ideal(name: str, polynomials: Iterable[list[Term]], names: Sequence[str], d
     return dialect.ideal.format(name=name, generators=",\n  ".join(lines) or dialect.zero)
 
 
-def _chart_lines(model: Model, names: list[str], dialect: Dialect) -> list[str]:
-    chart = model._required_chart()
-    space, parameters = model.space, list(chart.parameters)
+def _graph_of_chart(model: Model) -> tuple[list[str], list[Any]]:
+    """What the hidden unknowns are, and polynomials in them and then the coordinates that define the chart's graph."""
+    chart, space = model._required_chart(), model.space
+    size, count = len(space.polynomial_coordinates), len(chart.parameters)
     # A Gaussian chart may not give unit variances, so the deviations are unknowns too.
-    deviations = [f"the deviation of {name}" for name in space.variables] * isinstance(space, CorrelationSpace)
-    labels = [*parameters, *deviations, "the inverse of the denominators"]
-    ring = PolynomialRing(sympy.symbols(f"x:{len(labels) + len(names)}"))
+    scaled = space.variables if isinstance(space, CorrelationSpace) else ()
+    labels = [*chart.parameters, *(f"the deviation of {name}" for name in scaled), "the inverse of the denominators"]
+    if len(labels) + size > MAX_CHART_UNKNOWNS:
+        raise LimitError(f"it has more than {MAX_CHART_UNKNOWNS} unknowns")
+    ring = PolynomialRing(sympy.symbols(f"x:{len(labels) + size}"))
     unknowns = [PolynomialFraction(x, ring(1)) for x in ring.generators.values()]
-    image = [unknowns[0] * 0 + value for value in Homogeneous(space).vector(chart(unknowns[: len(parameters)]))]
-    gaps, scales = [], unknowns[len(parameters) : len(labels) - 1]
-    if deviations:
-        scales = [
-            scale if variance - 1 else variance for scale, variance in zip(scales, image[len(names) :], strict=True)
-        ]
-        gaps = [scale * scale - variance for scale, variance in zip(scales, image[len(names) :], strict=True)]
-        image = [value / (s * t) for value, (s, t) in zip(image, combinations(scales, 2), strict=False)]
-    gaps += (x - value for x, value in zip(unknowns[len(labels) :], image, strict=False))
+    parameters, (*deviations, inverse), coordinates = unknowns[:count], unknowns[count:-size], unknowns[-size:]
+    vector = [inverse * 0 + value for value in Homogeneous(space).vector(chart(parameters))]
+    image, gaps = vector[:size], []
+    if scaled:
+        variances = vector[size:]
+        deviations = [s if variance - 1 else variance for s, variance in zip(deviations, variances, strict=True)]
+        gaps = [s * s - variance for s, variance in zip(deviations, variances, strict=True)]
+        image = [value / (s * t) for value, (s, t) in zip(image, combinations(deviations, 2), strict=True)]
+    gaps += (x - value for x, value in zip(coordinates, image, strict=True))
+    if sum(len(gap.numerator) for gap in gaps) > MAX_CHART_TERMS:
+        raise LimitError(f"it has more than {MAX_CHART_TERMS:,} terms")
     factors = {str(f): f for gap in gaps for f, _ in gap.denominator.factor()[1]}
-    defined = reduce(checked_product, factors.values(), unknowns[len(labels) - 1].numerator) - 1
+    return labels, [*(gap.numerator for gap in gaps), reduce(checked_product, factors.values(), inverse.numerator) - 1]
+
+
+def _chart_lines(model: Model, names: list[str], dialect: Dialect) -> list[str]:
+    try:
+        labels, polynomials = _graph_of_chart(model)
+    except LimitError:
+        return [dialect.comment.format("The graph of the chart is too long to write, so vanishingIdeal is left out.")]
     hidden = [dialect.variable("t", [i + 1]) for i in range(len(labels))]
     return [
         dialect.comment.format(f"The graph of the chart. {dialect.variable('t', 'i')} is: {_legend(labels)}."),
         dialect.ring.format(name="S", variables=", ".join(hidden + names)),
-        _ideal("G", map(terms_of, [*(gap.numerator for gap in gaps), defined]), hidden + names, dialect),
+        _ideal("G", map(terms_of, polynomials), hidden + names, dialect),
         dialect.elimination.format(listed=", ".join(hidden), product="*".join(hidden)),
     ]
 

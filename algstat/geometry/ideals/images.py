@@ -39,6 +39,7 @@ SEARCH_SHARE = 0.5
 SPARE_DEGREES = 1
 MAX_CONSTRAINT_TERMS = 50_000
 SECONDS_PER_TERM = 1e-5
+SECONDS_PER_EXPONENT = 3e-7
 
 
 class Share(Budget):
@@ -191,5 +192,6 @@ class ImageIdeal:
         graph = [
             ring.generators[x] * y.denominator - y.numerator for x, y in zip(self.ring.symbols, image, strict=True)
         ]
+        budget.spend(SECONDS_PER_EXPONENT * len(ring.symbols) * sum(map(len, graph)))
         basis = eliminate([*graph, inverse.numerator * common - 1], ring, hidden, budget)
         return [moved(g, ring, self.ring) for g in basis]

@@ -122,9 +122,9 @@ def _by_points(small: Model, large: Model, budget: Budget, seed: int) -> Answer 
     """A yes where equations alone hold at a generic point, or a no from a trial point."""
     if (generic := point_inside(small, seed)) is None:
         return None
-    generic = large.space.point(generic)
+    generic, origin = large.space.point(generic), large.space.point().state
     for part in chain([large], large.submodels() if isinstance(large, ImageModel) else ()):
-        has_inequalities = isinstance(part, Union) or any(True for _ in part.slacks(generic.state))
+        has_inequalities = isinstance(part, Union) or any(True for _ in part.slacks(origin))
         if part.is_implicit and not has_inequalities and part.violation(generic) is None:
             whose = "the larger model" if part is large else f"its submodel {part.definition}"
             return Answer(True, Evidence.joined([Evidence(f"the equations of {whose} hold"), _RANDOM_POINT]))

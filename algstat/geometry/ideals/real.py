@@ -19,7 +19,7 @@ from ...models.charts import random_rational
 from ...models.spaces import TableSpace
 from ..singular.conditions import NOT_ZERO, POSITIVE, ZERO
 from ..singular.solver import RealWork, Unsettled
-from .conditions import positive_in, real_solution
+from .conditions import positive_in, real_solution, require_small
 from .triangular import Step, divisors, triangular_system
 
 SAMPLES = 20
@@ -28,8 +28,10 @@ SECONDS_PER_BRANCH = 1e-3
 
 
 class RealSet:
+    """The work on an implicit model's ideal. `strict` and `weak` are its polynomials that are > 0 and >= 0."""
+
     def __init__(self, model: Model, budget: Budget, seed: int) -> None:
-        space = model.space
+        require_small(space := model.space)
         self.ring = ring = PolynomialRing(space.polynomial_coordinates)
         self.budget = budget
         self.work = RealWork(budget, seed)
@@ -39,9 +41,8 @@ class RealSet:
         self.equations = [ring.fraction(polynomial)[0] for polynomial in model.constraints()]
         self.equations += [sum(variables) - 1] * self.is_table
         signs = [(ring.fraction(relation.gts - relation.lts)[0], relation.rel_op) for relation in model.inequalities()]
-        self.strict = [p for p, op in signs if "=" not in op] + list(
-            map(ring, positive_in(space, space.state(variables)))
-        )
+        self.strict = [p for p, op in signs if "=" not in op]
+        self.strict += map(ring, positive_in(space, space.state(variables)))
         self.weak = [p for p, op in signs if "=" in op]
         self.components: list[list[Any]] = []
 
@@ -51,10 +52,9 @@ class RealSet:
         while pending:
             self.budget.spend(SECONDS_PER_BRANCH)
             pending += self._split(groebner_basis(pending.pop(), self.ring, self.budget))[::-1]
-        whole = [self.ring(1)]
-        return reduce(
-            lambda a, b: intersect(a, b, self.ring, self.budget), self.components[1:], (*self.components, whole)[0]
-        )
+        if not self.components:
+            return [self.ring(1)]
+        return reduce(lambda a, b: intersect(a, b, self.ring, self.budget), self.components)
 
     def _never_vanishes(self, polynomial: Any) -> bool:
         if self.is_table and len({value > 0 for value in polynomial.coeffs()}) == 1:
@@ -72,13 +72,8 @@ class RealSet:
             return branches
         codimension = len(ring.symbols) - krull_dimension(basis, ring)
         steps = triangular_system(basis, codimension)
-        # Each lexicographic order projects the variety in another way, and some are one-to-one.
-        for shift in range(min(len(ring.symbols), MOST_ORDERS)):
-            if len(steps) == codimension:
-                break
-            lex = PolynomialRing(ring.symbols[shift:] + ring.symbols[:shift], "lex")
-            given = [moved(g, ring, lex) for g in basis]
-            other = [moved(g, lex, ring) for g in groebner_basis(given, lex, self.budget)]
+        others = self._lexicographic_bases(basis)
+        while len(steps) < codimension and (other := next(others, None)) is not None:
             if branches := self._factored(other, basis):
                 return branches
             steps = max(steps, triangular_system(other, codimension), key=len)
@@ -97,6 +92,14 @@ class RealSet:
             return []
         edges = [step.slope for step in steps if not step.is_linear] + [p for p in self.weak if p in inside]
         return [*smaller, *([*basis, edge] for edge in edges)]
+
+    def _lexicographic_bases(self, basis: list[Any]) -> Iterator[list[Any]]:
+        """Each order projects the variety in another way, and some of those are one-to-one."""
+        symbols = self.ring.symbols
+        for shift in range(min(len(symbols), MOST_ORDERS)):
+            lex = PolynomialRing(symbols[shift:] + symbols[:shift], "lex")
+            given = [moved(g, self.ring, lex) for g in basis]
+            yield [moved(g, lex, self.ring) for g in groebner_basis(given, lex, self.budget)]
 
     def _factored(self, polynomials: Sequence[Any], basis: list[Any]) -> list[list[Any]]:
         for polynomial in sorted(polynomials, key=len):

@@ -91,40 +91,54 @@ class System:
         return last
 
 
+class _Elimination:
+    """The ring of a system's weights, in the order of their last uses, and then of its covariances that have treks."""
+
+    def __init__(self, system: System) -> None:
+        self.system = system
+        lengths, self.last_use = system.trek_lengths(), system.last_uses()
+        self.weights = sorted(self.last_use, key=lambda weight: (self.last_use[weight], weight[1], weight[0]))
+        self.pairs = sorted(lengths, key=lambda pair: (lengths[pair], -pair[1], -pair[0]))
+        self.ring = PolynomialRing(sympy.symbols(f"x:{len(self.weights) + len(self.pairs)}"), "lex")
+        variables = list(self.ring.generators.values())
+        self.weight = dict(zip(self.weights, variables, strict=False))
+        self.covariance = dict(zip(self.pairs, variables[len(self.weights) :], strict=True))
+
+    def _equations(self, v: int) -> list[Any]:
+        """They say that the error of v is uncorrelated with the earlier ones, but for its spouses'."""
+
+        def covariance(u: int, w: int) -> Any:
+            return self.covariance.get((min(u, w), max(u, w)), self.ring(0))
+
+        parents, weight = self.system.parents[v], self.weight
+        with_error = [covariance(u, v) - sum(weight[p, v] * covariance(u, p) for p in parents) for u in range(v)]
+        return [with_error[u] - sum(weight[w, u] * with_error[w] for w in ws) for u, ws in self.system.terms(v)]
+
+    def generators(self, budget: Budget) -> list[Any]:
+        """Minimal generators of the ideal in the covariances."""
+        depths, uses, basis = self.system.depths(), self.last_use.values(), list[Any]()
+        degrees = [depths[v] - depths[u] for u, v in self.weights] + [depths[u] + depths[v] for u, v in self.pairs]
+        for v in range(len(depths)):
+            if any(equations := self._equations(v)) or v in uses:
+                finished = self.ring.symbols[: sum(use <= v for use in uses)]
+                basis = eliminate([*basis, *equations], self.ring, finished, budget, grading=degrees)
+        total = 1 << DEGREE_BITS * len(depths)
+        multidegrees = [total + (1 << DEGREE_BITS * u) + (1 << DEGREE_BITS * v) for u, v in self.pairs]
+        return minimal_generators(basis, self.ring, [1] * len(self.weights) + multidegrees, budget)
+
+
 def system_ideal(space: CorrelationSpace, graph: Graph, budget: Budget) -> list[list[Term]]:
-    """Minimal generators, in the homogeneous coordinates of the space."""
-    system = System(graph)
-    lengths, last = system.trek_lengths(), system.last_uses()
-    weights = sorted(last, key=lambda weight: (last[weight], weight[1], weight[0]))
-    pairs = sorted(lengths, key=lambda pair: (lengths[pair], -pair[1], -pair[0]))
-    ring = PolynomialRing(sympy.symbols(f"x:{len(weights) + len(pairs)}"), "lex")
-    variables = list(ring.generators.values())
-    weight, entry = (
-        dict(zip(weights, variables, strict=False)),
-        dict(zip(pairs, variables[len(weights) :], strict=True)),
-    )
-    depths = system.depths()
-    degrees = [depths[v] - depths[u] for u, v in weights] + [depths[u] + depths[v] for u, v in pairs]
-    basis: list[Any] = []
-    for v, parents in enumerate(system.parents):
-        with_error = [
-            entry.get((u, v), ring(0)) - sum(weight[p, v] * entry.get((min(u, p), max(u, p)), 0) for p in parents)
-            for u in range(v)
-        ]
-        equations = [with_error[u] - sum(weight[w, u] * with_error[w] for w in ws) for u, ws in system.terms(v)]
-        if any(equations) or any(use == v for use in last.values()):
-            finished = ring.symbols[: sum(use <= v for use in last.values())]
-            basis = eliminate([*basis, *equations], ring, finished, budget, grading=degrees)
-    total = 1 << DEGREE_BITS * len(system.order)
-    grading = [1] * len(weights) + [total + (1 << DEGREE_BITS * u) + (1 << DEGREE_BITS * v) for u, v in pairs]
+    """Minimal generators, in the homogeneous coordinates of the space: the correlations, and then the variances."""
+    work = _Elimination(system := System(graph))
     keys = {key: index for index, key in enumerate(space.keys())}
-    places = {}
-    for u, v in combinations_with_replacement(range(len(system.order)), 2):
-        first, second = system.order[u], system.order[v]
-        places[u, v] = len(keys) + space.position[first] if u == v else keys[space.pair(first, second)]
-    moved = [places[pair] for pair in pairs]
-    zeros: list[list[Term]] = [[({place: 1}, Rational(1))] for pair, place in places.items() if pair not in lengths]
-    return zeros + [
-        [({moved[i - len(weights)]: e for i, e in powers.items()}, value) for powers, value in terms_of(g)]
-        for g in minimal_generators(basis, ring, grading, budget)
+    places = {
+        (i, j): len(keys) + space.position[u] if i == j else keys[space.pair(u, v)]
+        for (i, u), (j, v) in combinations_with_replacement(enumerate(system.order), 2)
+    }
+    moved = {index: places[pair] for index, pair in enumerate(work.pairs, len(work.weights))}
+    zeros = [place for pair, place in places.items() if pair not in work.covariance]
+    found: list[list[Term]] = [[({place: 1}, Rational(1))] for place in zeros]
+    return found + [
+        [({moved[i]: e for i, e in powers.items()}, value) for powers, value in terms_of(generator)]
+        for generator in work.generators(budget)
     ]

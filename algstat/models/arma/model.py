@@ -162,7 +162,8 @@ class ArmaModel(ImageModel):
     def slacks(self, state: State) -> list[tuple[Number, bool]]:
         """The Toeplitz matrix of the first p lags is positive definite. For an autoregression that is stationarity."""
         sequence = self._sequence(state)[: self.p + 1]
-        if self.p > MAX_EXPANDED_ORDER:
+        # Ratios of the minors are quicker, and keep their digits in floats, but are not polynomials.
+        if self.p > MAX_EXPANDED_ORDER or isinstance(sequence[0], float):
             with suppress(ZeroDivisionError):
                 return [(value, True) for value in prediction_variances(sequence)][1:]
         return [(value, True) for value in leading_minors(self._toeplitz(sequence))[1:]]

@@ -18,7 +18,7 @@ import sympy
 
 from ...answers import Evidence
 from ...budget import Budget, OutOfBudget
-from ...errors import LimitError
+from ...errors import LimitError, PointError
 from ...exact.enclosures import float_jacobian, has_rank, nearby_rational, proves_preimage
 from ...exact.fractions import PolynomialFraction
 from ...exact.numbers import Number, PrimeField, to_float
@@ -182,7 +182,7 @@ class ImageModel(Model):
 
     def _solutions(self, point: Point, rounding: float) -> Iterator[tuple[Inversion, np.ndarray]]:
         """Parameters in floats that give the point. There are none where it is beyond the range of floats."""
-        with suppress(ArithmeticError):
+        with suppress(ArithmeticError, PointError):
             inversion, starts = self._inversion(point.state)
             yield from ((inversion, values) for values in inversion.solutions(starts, rounding))
 

@@ -74,15 +74,16 @@ def _simplest(graph: Graph, marks: Marks) -> Graph:
 
 def _named_class(pag: Graph) -> tuple[Graph, Marks]:
     """A MAG of the class that `pag` names, and the marks that it shows or that the class shares."""
-    shown = pag._marks
+    shown, implied = pag._marks, Marking(pag._marks)
+    implied.apply_local_rules()
 
     def is_collider(x: str, b: str, y: str) -> bool:
-        if shown[y][b] == CIRCLE:
+        if implied.marks[y][b] == CIRCLE:
             raise GraphError(
                 f"the PAG names no single class: a path from {written(x)} to {written(y)} discriminates for "
                 f"{written(b)}, yet the mark at {written(b)} on its edge to {written(y)} is a circle."
             )
-        return shown[y][b] == HEAD
+        return implied.marks[y][b] == HEAD
 
     marks = _class_marks(pag, is_collider)
     for u, arrow, v in pag.edges:

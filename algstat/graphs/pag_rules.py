@@ -45,7 +45,7 @@ class Marking:
         before = None
         while (circles := self.circles()) != before:
             before = circles
-            self._apply_local_rules()
+            self.apply_local_rules()
             self._apply_discriminating_paths(is_collider)
             if not self._touched:
                 self._apply_uncovered_paths()
@@ -54,7 +54,8 @@ class Marking:
         """Whether two of `nodes` are not adjacent."""
         return any(len(nodes & self.adjacent[a]) < len(nodes) - 1 for a in nodes)
 
-    def _apply_local_rules(self) -> None:
+    def apply_local_rules(self) -> None:
+        """The rules that look no further than the neighbours of an edge."""
         marks = self.marks
         while self._touched:
             # In rounds, so that a node with many edges is looked at once for many changes.
@@ -109,7 +110,7 @@ class Marking:
                 for b in ends:
                     if self._has_gap({c, *leading.get(b, ())}):
                         self.put(b, c, TAIL)
-                self._apply_local_rules()
+                self.apply_local_rules()
 
     def _edges_leading_to(self, c: str) -> dict[str, set[str]]:
         """For each u, the v such that `u -> v` would direct a path on to c, by unshielded triples."""

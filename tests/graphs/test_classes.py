@@ -176,6 +176,8 @@ def test_any_marks_on_three_nodes_give_a_true_member_or_an_error():
 def test_a_pag_that_leaves_a_discriminating_path_open_names_no_class():
     with pytest.raises(GraphError, match="no single class"):
         Graph("x o-> q <-o b; q -> y; b o-> y").member()
+    # With a tail towards q, b can be no collider.
+    assert ("b", "->", "y") in Graph("x o-> q <- b; q -> y; b o-> y").member().edges
 
 
 @pytest.mark.parametrize("k", [1, 2, 30])

@@ -19,7 +19,7 @@ N = 5_000
 # nearly all the time, which is spent where the errors vary most.
 SETTINGS = {
     "near uniform": (0.25, True, {4: 20, 10: 10}),
-    "near uniform, additive": (0.4, False, {4: 20, 10: 22}),
+    "near uniform, additive": (0.4, False, {4: 20, 10: 20}),
     "far from uniform": (1.5, False, {4: 10, 10: 4}),
 }
 PAPER = "the paper's method at δ = 0.6"
@@ -91,7 +91,7 @@ def _row(work: str, learners: dict[str, Learner], cases: list[Case], target: str
     results = {name: _recovery(learner, cases) for name, learner in learners.items()}
     seconds, wrong = results.pop("default")
     others = [
-        f"{name} {errors:.1f}" + (f" (in {spent:.2g} s)" if name == "GES" else "")
+        f"{name}: {errors:.1f}" + (f" (in {spent:.2g} s)" if name == "GES" else "")
         for name, (spent, errors) in results.items()
     ]
     note = "; ".join([f"{wrong:.1f} wrong edges" + (f", the mean of {len(cases)}" if cases[1:] else ""), *others])
@@ -113,7 +113,7 @@ def run() -> Iterator[Row]:
     at_scale = {name: learner for name, learner in learners.items() if name in ("default", "PC")}
     if alarm := public_sample("alarm", N):
         yield _row(f"Learn alarm (37 nodes) from {N:,} simulated rows", at_scale, [alarm])
-    yield _row(f"Learn 100 binary nodes, n = {N:,}, near uniform", at_scale, [random_network(rng, 100, 0.25, True)])
+    yield _row(f"Learn 60 binary nodes, n = {N:,}, near uniform", at_scale, [random_network(rng, 60, 0.25, True)])
     _, rows = random_network(rng, 10, 0.25, True)
     yield Row("Learn an ancestral graph, 10 binary nodes", cpu_seconds(lambda: learn_network(rows, "mag")))
     yield Row("Lasso path of 40 penalties, 10 binary nodes", cpu_seconds(lambda: lasso_path(rows)))

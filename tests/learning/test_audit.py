@@ -154,6 +154,26 @@ def test_an_edge_that_the_data_do_not_need_is_listed():
     assert list(map(str, found.weak_edges)) == ["a -> c"]
 
 
+def test_no_mark_is_supported_on_an_edge_that_the_data_do_not_need():
+    truth = Graph("a -> b <- c; b -> d")
+    found = audit("a -> b <- c; b -> d <- a", covariance=covariance_of(truth), n=5000)
+    assert (found.mark("a", "d").status, found.mark("a", "d").reason) == ("undecided", "the data may not need the edge")
+    assert found.mark("a", "b").status == "supported" and "d" in found.graph.neighbours("a")
+
+
+def test_a_collider_whose_separator_fits_poorly_is_left_open():
+    def collider(correlation):
+        matrix = [[1, 0.5, correlation], [0.5, 1, 0.5], [correlation, 0.5, 1]]
+        return audit("1 -> 2 <- 3", covariance=matrix, n=1000).tests[0].collider
+
+    assert (collider(0.05), collider(0.07)) == (True, None)
+
+
+def test_an_unlabelled_array_follows_the_order_of_a_model():
+    model, matrix = gaussian("1 -> 2 <- 3", variables=[1, 3, 2]), [[1, 0, 0.5], [0, 1, 0.5], [0.5, 0.5, 1]]
+    assert audit(model, covariance=matrix, n=500).counts["supported"] == 4
+
+
 def test_known_arrows_orient_what_the_data_cannot():
     found = audit("a -> b -> c", covariance=covariance_of(Graph("a -> b -> c")), n=1000, arrows="a -> b")
     assert [found.mark(*end).reason for end in ("ab", "bc")] == ["background knowledge", "the data"]
@@ -206,5 +226,7 @@ def test_input_in_doubt_is_refused():
         audit("a -> b -> c", pd.DataFrame(rows, columns=list("abc")).assign(a=rows[:, 0] > 0))
     with pytest.raises(GraphError, match="contradicts itself"):
         audit("1 -> 2 -> 3", rows, tiers=[[3], [1]], arrows="1 -> 2 -> 3")
+    with pytest.raises(GraphError, match="earliest first"):
+        audit("1 -> 2 -> 3", rows, tiers={"1", "2", "3"})
     with pytest.raises(GraphError, match="lacks"):
         audit("1 -> 2 -> 3", rows, tiers=[[1], [9]])

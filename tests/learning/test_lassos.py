@@ -147,6 +147,23 @@ def test_double_selection_is_least_squares_on_the_controls_of_either_regression(
     assert effect.interval() == pytest.approx(tuple(peer.conf_int().loc["x"]))
 
 
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_double_selection_does_not_depend_on_units(unit):
+    z, noise, error = np.random.default_rng(0).normal(size=(3, 100))
+    data = {"z": z, "x": z + noise, "y": z + noise + error}
+    first, second = (post_double_selection(data | {"y": data["y"] * k}, outcome="y", treatment="x") for k in (1, unit))
+    assert np.array(second.interval()) / unit == pytest.approx(first.interval())
+
+
+def test_sizes_past_the_limits_are_refused():
+    with pytest.raises(LimitError, match="variables"):
+        covariance_lasso(np.zeros((3, 20_000)))
+    with pytest.raises(LimitError, match="controls"):
+        selection_bias(controls=10**9)
+    with pytest.raises(LimitError, match="penalties"):
+        lasso_path(counts=[[1, 2], [3, 4]], penalties=10**9)
+
+
 def test_section_6_3_single_selection_is_biased_and_double_is_not():
     study = selection_bias(replicates=100, seed=1)
     assert study.single.bias > 10 * study.single.bias_error and study.single.coverage < 0.6

@@ -12,6 +12,7 @@ from scipy.special import gammaln
 from algstat import (
     DataError,
     Graph,
+    GraphError,
     LimitError,
     ModelError,
     Undecided,
@@ -64,6 +65,13 @@ def test_a_pattern_that_no_dag_has_loses_its_weakest_collider():
     pattern = {("a", "b"): 1, ("b", "c"): 1, ("c", "d"): 1, ("a", "b", "c"): 0.5, ("b", "c", "d"): 0.1}
     assert decode(pattern).conflicts == (("b", "c", "d"),)
     assert decode(pattern, "mag").graph == Graph("a o-> b <-> c <-o d")
+
+
+def test_a_pattern_that_is_not_sets_of_names_with_finite_sizes_is_refused():
+    with pytest.raises(GraphError, match="set of names"):
+        decode(["ab", "bc"])
+    with pytest.raises(ModelError, match="finite"):
+        decode({("a", "b"): float("nan")})
 
 
 def test_the_score_is_a_product_of_dirichlet_integrals():

@@ -6,10 +6,24 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 from binary_networks import network_table, sampled
-from graph_strategies import random_dag, random_mag
+from graph_strategies import mags, random_dag, random_mag
+from hypothesis import given
 
-from algstat import DataError, Graph, LimitError, PointError, compare, discrete, distinguish, gaussian, report, rivals
+from algstat import (
+    DataError,
+    Graph,
+    LimitError,
+    ModelError,
+    PointError,
+    compare,
+    discrete,
+    distinguish,
+    gaussian,
+    report,
+    rivals,
+)
 from algstat.learning.neighbours import changes
+from algstat.learning.neighbours.mags import MagNeighbours
 
 
 def by_brute_force(graph, kind):
@@ -104,7 +118,21 @@ def test_the_parameters_of_a_graph_with_a_hidden_node():
     assert found.kind == "mag" and all(rival.kl > 0 for rival in found)
 
 
+@given(mags(max_nodes=5))
+def test_changes_of_one_edge_reach_every_member_of_a_class(mag):
+    neighbours = MagNeighbours(mag, 1, whole_class=True)
+    assert set(map(neighbours.member, range(len(neighbours.members)))) == set(mag.pag().members(undirected=False))
+
+
+@pytest.mark.parametrize(("arrow", "kind"), [("->", "dag"), ("->", "mag"), ("--", "mag")])
+def test_the_class_of_a_large_clique_is_refused(arrow, kind):
+    with pytest.raises(LimitError, match="too many members"):
+        rivals(Graph.from_edges((u, arrow, v) for u, v in combinations(range(12), 2)), kind=kind)
+
+
 def test_bad_input_is_refused(monkeypatch):
+    with pytest.raises(ModelError, match="not discrete"):
+        rivals(gaussian("1 -> 2"), family="discrete")
     with pytest.raises(PointError, match="not in the model"):
         rivals("1 -> 2 <- 3", truth=[[1, 0.3, 0.3], [0.3, 1, 0.3], [0.3, 0.3, 1]])
     with pytest.raises(DataError, match="not both"):

@@ -4,7 +4,7 @@ A set of nodes is the bits of an integer.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -26,33 +26,46 @@ def in_order(edges: Iterable[Triple], variables: Sequence[str]) -> Graph:
     return Graph.from_edges(ordered, nodes=variables)
 
 
-def best_dag(variables: Sequence[str], evidence: np.ndarray, edge_cost: float) -> Graph:
-    """The exact optimum, by Silander and Myllymäki's recursion on the last node of each set.
+def _local_scores(evidence: np.ndarray, edge_cost: float) -> np.ndarray:
+    """The score of each node with each set of parents."""
+    sets, nodes = np.arange(len(evidence)), np.arange(len(evidence).bit_length() - 1)[:, None]
+    scores = evidence[sets | 1 << nodes] - evidence - edge_cost * np.bitwise_count(sets)
+    return np.where(sets >> nodes & 1, -np.inf, scores)
 
-    A node v with the parents P scores evidence[P + v] - evidence[P] - edge_cost |P|.
+
+def _best_order(scores: np.ndarray) -> Iterator[tuple[int, int]]:
+    """Each node and the set before it, by Silander and Myllymäki's recursion on the last node of each set.
+
+    `scores[v, S]` is the score of v when S comes before it.
     """
-    p = len(variables)
-    sets, nodes = np.arange(2**p), np.arange(p)[:, None]
-    sizes = np.bitwise_count(sets)
-    local = np.where(sets >> nodes & 1, -np.inf, evidence[sets | 1 << nodes] - evidence - edge_cost * sizes)
-    within = local.copy()
-    for node in range(p):
-        halves = within.reshape(p, -1, 2, 2**node)
-        np.maximum(halves[:, :, 1], halves[:, :, 0], out=halves[:, :, 1])
-    best, last = np.full(2**p, -np.inf), np.zeros(2**p, int)
-    best[0] = 0
-    for size in range(1, p + 1):
+    nodes, sets = np.arange(len(scores))[:, None], np.arange(scores.shape[1])
+    sizes, best, last = np.bitwise_count(sets), np.where(sets, -np.inf, 0), np.zeros(len(sets), int)
+    for size in range(1, len(nodes) + 1):
         layer = sets[sizes == size]
         rest = layer ^ 1 << nodes
-        totals = best[rest] + within[nodes, rest]
+        totals = best[rest] + scores[nodes, rest]
         best[layer], last[layer] = totals.max(axis=0), totals.argmax(axis=0)
-    edges, left = [], 2**p - 1
-    while left:
-        node = int(last[left])
-        left ^= 1 << node
-        parents = int(np.where(sets & ~left, -np.inf, local[node]).argmax())
-        edges += [(variables[parent], "->", variables[node]) for parent in bits(parents)]
-    return in_order(edges, variables)
+    earlier = len(sets) - 1
+    while earlier:
+        node = int(last[earlier])
+        earlier ^= 1 << node
+        yield node, earlier
+
+
+def _with_parents(variables: Sequence[str], parents: Mapping[int, int]) -> Graph:
+    return in_order([(variables[u], "->", variables[v]) for v in parents for u in bits(parents[v])], variables)
+
+
+def best_dag(variables: Sequence[str], evidence: np.ndarray, edge_cost: float) -> Graph:
+    """The exact optimum, where a node v with the parents P scores evidence[P + v] - evidence[P] - edge_cost |P|."""
+    local, sets = _local_scores(evidence, edge_cost), np.arange(len(evidence))
+    best_within = local.copy()
+    for node in range(len(variables)):
+        halves = best_within.reshape(len(variables), -1, 2, 2**node)
+        np.maximum(halves[:, :, 1], halves[:, :, 0], out=halves[:, :, 1])
+    order = _best_order(best_within)
+    parents = {node: int(np.where(sets & ~earlier, -np.inf, local[node]).argmax()) for node, earlier in order}
+    return _with_parents(variables, parents)
 
 
 def _if_additive(dag: Graph, evidence: np.ndarray, scores: Scores) -> Graph:
@@ -60,16 +73,14 @@ def _if_additive(dag: Graph, evidence: np.ndarray, scores: Scores) -> Graph:
 
     A collider has more parameters than a chain, and the Dirichlet prior charges for them even where they are zero.
     """
-    gains, sets = scores.additivity(), np.arange(len(evidence))
-    summed = subset_sums(gains)
+    around = [mask_of(dag, dag.adjacencies(node)) for node in dag.nodes]
+    gains = subset_sums(scores.additivity())
     parents = [mask_of(dag, dag.parents(node)) for node in dag.nodes]
-    if sum(summed[mask | 1 << node] - summed[mask] for node, mask in enumerate(parents)) < 0:
+    if sum(gains[mask | 1 << node] - gains[mask] for node, mask in enumerate(parents)) < 0:
         return dag
-    # A prize that no evidence can outweigh, for each pair of the skeleton and against all others, keeps the skeleton.
-    prize = 1 + abs(scores(dag) - scores(dag.without_edges(dag.edges))) + abs(gains).sum()
-    prizes = np.where(np.bitwise_count(sets) == 2, -prize, 0)
-    prizes[[mask_of(dag, (u, v)) for u, _, v in dag.edges]] = prize
-    return best_dag(dag.nodes, evidence + summed + subset_sums(prizes), scores.edge_cost)
+    earlier_neighbours = np.arange(len(evidence)) & np.array(around)[:, None]
+    order = _best_order(np.take_along_axis(_local_scores(evidence + gains, 0), earlier_neighbours, axis=1))
+    return _with_parents(dag.nodes, {node: earlier & around[node] for node, earlier in order})
 
 
 def is_small(levels: Iterable[int]) -> bool:

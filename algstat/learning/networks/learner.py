@@ -18,6 +18,7 @@ from ...inference.arguments import checked_between
 from ...inference.samples import TableSample
 from ...notation.display import Displayed
 from ...notation.fragments import Fragment, Heading, Picture, Table
+from ...progress import progress
 from ..independence import Test, table_test
 from ..inputs import one_of, read_table, without_empty_levels
 from ..lassos.loglinear import LassoFit, LassoPath, Problem, fixed_penalty
@@ -124,7 +125,7 @@ def _statements(mag: Graph, sample: TableSample) -> Iterator[tuple[str, tuple[st
 
 
 def _check(mag: Graph, sample: TableSample, test: Callable[..., Test], alpha: float) -> Answer:
-    p_values = {statement: test(*statement).p_value for statement in _statements(mag, sample)}
+    p_values = {statement: test(*statement).p_value for statement in progress(_statements(mag, sample), "tests")}
     if not p_values:
         return Answer(True, Evidence("the graph is complete"))
     worst = min(p_values, key=p_values.__getitem__)

@@ -9,7 +9,7 @@ A set of variables is the bits of an integer.
 """
 
 import math
-from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import gammaln
@@ -22,7 +22,8 @@ from ..independence import strata
 from ..kronecker import Kronecker, contrasts, outer
 from .heads import signed_margins
 
-# The distinct rows, times the levels of all the variables together.
+# The levels of all the variables together, and those times the distinct rows.
+MAX_LEVELS = 2_000
 MAX_INDICATORS = 50_000_000
 _EXACT_IN_SINGLES = 2**24
 # Prior sizes run from 1 to this share of the sample size: weaker effects cannot be told from none.
@@ -40,14 +41,19 @@ def _cell_evidence(counts: np.ndarray, prior: np.ndarray) -> np.ndarray:
     return terms
 
 
-def _by_set(shape: Sequence[int]) -> Kronecker:
+@lru_cache(16)
+def _by_set(shape: tuple[int, ...]) -> Kronecker:
     """Sums the entries of a table by the set of axes on which their index is not zero."""
     return Kronecker([np.array([np.arange(k) == 0, np.arange(k) > 0], float) for k in shape])
 
 
 def subset_sums(values: np.ndarray) -> np.ndarray:
     """For each set, the sum of the values of its subsets."""
-    return Kronecker([np.tri(2)] * (len(values).bit_length() - 1))(values)
+    sums = values.copy()
+    for bit in range(len(values).bit_length() - 1):
+        halves = sums.reshape(-1, 2, 2**bit)
+        halves[:, 1] += halves[:, 0]
+    return sums
 
 
 class Scores:
@@ -55,10 +61,10 @@ class Scores:
 
     def __init__(self, sample: TableSample) -> None:
         self.sample, self.n, self.levels = sample, sample.n, list(sample.levels.values())
-        if (size := len(sample.counts) * sum(self.levels)) > MAX_INDICATORS:
+        if sum(self.levels) > MAX_LEVELS or len(sample.counts) * sum(self.levels) > MAX_INDICATORS:
             raise LimitError(
-                f"The distinct rows, times the levels of all variables, come to {size:,}, and the limit is "
-                f"{MAX_INDICATORS:,}. Use fewer rows or variables."
+                f"The variables have {sum(self.levels):,} levels in all, in {len(sample.counts):,} distinct rows. The "
+                f"limits are {MAX_LEVELS:,} levels, and {MAX_INDICATORS:,} for levels times rows. Use fewer of either."
             )
         # The levels of all the variables are numbered in one sequence.
         self._starts = np.cumsum([0, *self.levels[:-1]])
@@ -78,17 +84,17 @@ class Scores:
         return self._prior_sizes[self._chosen]
 
     def _likeliest_for_pairs(self) -> int:
-        """The prior size with the most evidence for each variable given its best partner, or none."""
+        """Of every other prior size, that with the most evidence for each variable given its best partner, or none."""
         counts = (self._indicators.T * self._weights) @ self._indicators
-        totals = []
-        for size in self._prior_sizes:
+        totals = {}
+        for place, size in list(enumerate(self._prior_sizes))[::2]:
             cells = _cell_evidence(counts, size * np.outer(self._shares, self._shares))
             pairs = np.add.reduceat(np.add.reduceat(cells, self._starts), self._starts, axis=1)
             singles = np.add.reduceat(_cell_evidence(counts.diagonal(), size * self._shares), self._starts)
             given_partner = pairs - singles[:, None]
             np.fill_diagonal(given_partner, singles - math.lgamma(size + self.n) + math.lgamma(size))
-            totals.append(given_partner.max(axis=0).sum())
-        return int(np.argmax(totals))
+            totals[place] = given_partner.max(axis=0).sum()
+        return max(totals, key=totals.__getitem__)
 
     def _cells(self, mask: int) -> tuple[np.ndarray, np.ndarray]:
         """The cell of each row in a margin, and the share of each occupied cell under independence."""
@@ -143,7 +149,7 @@ class Scores:
         table, shares = self._joint()
         counts = Kronecker([np.vstack([np.ones(k), np.eye(k)]) for k in table.shape])(table)
         prior = self._prior_size * outer([np.append(1, axis) for axis in shares])
-        return _by_set([k + 1 for k in table.shape])(_cell_evidence(counts, prior))
+        return _by_set(tuple(k + 1 for k in table.shape))(_cell_evidence(counts, prior))
 
     def additivity(self) -> np.ndarray:
         """For each set of three variables or more, the gain in evidence if its interaction is as likely absent as not.

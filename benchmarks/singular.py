@@ -163,3 +163,5 @@ def run() -> Iterator[Row]:
         yield Row(f"A curve in a given direction, one factor with {count} indicators", seconds, "2 s")
     seconds = _seconds(lambda: bool(arma(3, 3, lags=12).tangent_cone().contains([0.5**k for k in range(12)])))
     yield Row("A direction of ARMA(3, 3) at white noise", seconds, "2 s")
+    system, chain = gaussian("a -> x; b -> x; a -> b; x -> y; x <-> y"), gaussian("a -> b -> x -> y; a -> y")
+    yield Row("Both orders, two instruments against a DAG", _seconds(lambda: compare(system, chain).one_sided), "2 s")

@@ -42,7 +42,7 @@ def _roots(polynomial: Any) -> list["RealField"]:
 def _enclosed(candidates: list["RealField"], ball: Any) -> "RealField":
     """The one candidate whose generator lies in `ball(bits)` at every precision."""
     for bits in _precisions():
-        if len(candidates) == 1:
+        if len(candidates) <= 1:
             break
         with flint.ctx.workprec(bits):
             target = ball(bits)

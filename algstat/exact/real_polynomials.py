@@ -16,7 +16,7 @@ import sympy
 from ..errors import LimitError
 from .number_fields import RATIONALS, Algebraic, RealField, as_sympy, coefficients
 from .numbers import Number, Rational
-from .polynomials import MAX_TERMS, Term, checked_product
+from .polynomials import MAX_TERMS, checked_product
 
 # flint factors a polynomial quickly if it has no more terms than this, and its ring no more variables.
 EASY_SIZE = 12
@@ -141,7 +141,7 @@ class Polynomial:
         return {powers: self.ring.field.element(values) for powers, values in spread.items()}
 
     @cached_property
-    def sparse_terms(self) -> list[Term]:
+    def sparse_terms(self) -> list[tuple[dict[int, int], Number]]:
         """Each term's non-zero powers, by the index of the variable, and its coefficient."""
         return [({i: e for i, e in enumerate(powers) if e}, value) for powers, value in self.terms.items()]
 

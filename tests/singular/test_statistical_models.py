@@ -81,6 +81,12 @@ def test_two_correlated_errors_miss_a_common_cause_at_third_order():
     assert compare(gaussian("3 -> 4 -> 1 <-> 2 <-> 4"), common_cause).one_sided == (3, 1)
 
 
+def test_a_union_of_plain_sets_is_compared_with_a_graph():
+    chain = gaussian("1 -> 2 -> 3")
+    either = semialgebraic([(rho(1, 3) >= rho(1, 2) ** 2) | (rho(2, 3) >= 0)], chain.coordinates)
+    assert compare(chain, either).one_sided == (2, 1)
+
+
 def test_arma_at_white_noise_has_the_geometric_directions():
     cone = arma(1, 1, lags=4).tangent_cone()
     assert all(direction in cone for direction in ([8, 4, 2, 1], [1, 0, 0, 0], [-1, 1, -1, 1]))

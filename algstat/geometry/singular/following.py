@@ -48,6 +48,8 @@ def _tube(piece: Piece, arc: Arc, power: int, work: RealWork) -> tuple[list[Piec
     s, images = ring.variables[fastest], list(ring.variables)
     for index in piece.free:
         images[index] = arc.series[index].at([s], ring) + (s**power * images[index] if index != fastest else 0)
+    # A term of degree d becomes about d series of this length.
+    work.spend(2e-6 * power * sum(len(polynomial) * polynomial.degree for polynomial, _ in piece.conditions))
     moved = [Condition(polynomial.at(images, ring), signs) for polynomial, signs in piece.conditions]
     return decompose([*moved, Condition(s, POSITIVE)], ring, piece.visible, work), images, fastest
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import product
+from math import prod
 
 from ...exact.real_polynomials import Polynomial, Ring
 from .conditions import (
@@ -24,6 +25,10 @@ from .conditions import (
 from .solver import RealWork, Unsettled
 
 MAX_PROJECTED_TERMS = 1500
+# A variable stays if the signs of its slopes would split a system into more cases than this.
+MAX_SIGN_CHOICES = 3**6
+# A longer inequality is not factored to see whether it always holds.
+MAX_TESTED_TERMS = 40
 
 
 def substituted(condition: Condition, index: int, numerator: Polynomial, denominator: Polynomial) -> Condition:
@@ -40,7 +45,7 @@ def tidied(system: System, fixed_sign: FixedSign) -> tuple[System, System] | Non
     """As `simplified`, but inequalities are left whole, so that their symmetry shows."""
     kept = []
     for condition in dict.fromkeys(c for c in system if c.signs not in (ZERO, NOT_ZERO)):
-        options = cases(condition, fixed_sign) if len(condition.polynomial) < 40 else None
+        options = cases(condition, fixed_sign) if len(condition.polynomial) < MAX_TESTED_TERMS else None
         if options == []:
             return None
         kept += [condition] * (options != [()])
@@ -168,6 +173,8 @@ def _by_bounds(system: System, index: int, fixed_sign: FixedSign) -> list[System
             others += (Condition(sum((part * part for part in parts), polynomial.ring(0)), NOT_ZERO),)
     lines = [(polynomial * min(signs)).in_powers_of(index) for polynomial, signs in bounds]
     sides = [[s for s in (POSITIVE, NEGATIVE, ZERO) if cases(Condition(slope, s), fixed_sign)] for _, slope in lines]
+    if prod(map(len, sides)) > MAX_SIGN_CHOICES:
+        return None
     options = []
     for choice in product(*sides):
         by_side = {side: [line for line, s in zip(lines, choice, strict=True) if s == side] for side in set(choice)}

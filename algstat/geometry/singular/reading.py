@@ -87,6 +87,7 @@ def systems_of(model: Model, state: State, ring: Ring, hidden: int | None, work:
         for part in model.parts:
             each.append(systems_of(part, state, ring, hidden, work))
             hidden = None if hidden is None else hidden + hidden_count(part)
+        work.spend(1e-3 * prod(map(len, each)))
         return [sum(choice, ()) for choice in product(*each)]
     if model.is_implicit or hidden is None:
         return [tuple(_stated(model.equations(state), model.slacks(state), ring, work))]
@@ -157,9 +158,9 @@ class Centring:
         found = systems_of(model, state, rational, None if first is None else self.size + first, work)
         if self.field.degree > 1:
             # Factors are found before the irrational numbers enter.
-            found = [case for system in found for case in factored(system, self._sign_at_centre)]
+            found = list(work.charged((case for each in found for case in factored(each, self._sign_at_centre)), 1e-3))
         found = [tuple(map(self._lean, system)) for system in found]
-        return [self._centred(system, rational.size) for system in found]
+        return [self._centred(system, rational.size) for system in work.charged(found, 1e-4)]
 
     def _lean(self, condition: Condition) -> Condition:
         """A long equation without its repeated factors, and those that do not vanish at the point."""

@@ -26,6 +26,8 @@ CLOCK_MARGIN = 2
 CLOCK_SLACK = 0.1
 # z3 counts its steps in 32 bits.
 MAX_CHECK_SECONDS = 600
+# Powers are written out as products.
+MAX_FORMULA_FACTORS = 1_000_000
 
 _names = count()
 
@@ -75,6 +77,8 @@ def number(value: Number) -> str:
 
 def formula(polynomial: Polynomial) -> str:
     """A polynomial in x0, x1, ..."""
+    if len(polynomial) * polynomial.degree > MAX_FORMULA_FACTORS:
+        raise Unsettled("a polynomial is too long for z3")
     return total(
         product([number(value), *(f"x{i}" for i, power in enumerate(powers) for _ in range(power))])
         for powers, value in polynomial.terms.items()
@@ -163,6 +167,12 @@ class RealWork:
     def spend(self, seconds: float) -> None:
         """Charge for a step before taking it."""
         self.budget.spend(seconds if self._clock() < self._deadline else self.budget.remaining + 1e-6)
+
+    def charged(self, items: Iterable[Result], seconds: float) -> Iterator[Result]:
+        """The items, at a charge for each."""
+        for item in items:
+            self.spend(seconds)
+            yield item
 
     @contextmanager
     def attempt(self, seconds: float) -> Iterator[None]:

@@ -16,6 +16,8 @@ from typing import Any
 
 # The child ends itself if a check overruns its processor time by this many seconds.
 GRACE_SECONDS = 0.5
+# A check that waits uses no processor time, so it is ended once this many times as long has passed.
+STALL_FACTOR = 20
 WATCH_SECONDS = 0.02
 MAX_MEGABYTES = 1000
 
@@ -82,9 +84,9 @@ def _answer(context: Any, kind: str, text: str, steps: int, seed: int) -> dict[s
 
 def _watch(context: Any, seconds: float, parent: int, done: threading.Event) -> None:
     """Interrupt a check that overruns. Processor time is watched, so that a busy machine changes no answer."""
-    deadline = time.process_time() + seconds
+    deadline, stalled = time.process_time() + seconds, time.monotonic() + STALL_FACTOR * (seconds + GRACE_SECONDS)
     while not done.wait(WATCH_SECONDS):
-        if time.process_time() > deadline + GRACE_SECONDS or os.getppid() != parent:
+        if time.process_time() > deadline + GRACE_SECONDS or time.monotonic() > stalled or os.getppid() != parent:
             os._exit(1)
         if time.process_time() > deadline:
             context.interrupt()

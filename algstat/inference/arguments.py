@@ -4,6 +4,8 @@ import math
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 from ..errors import DataError, LimitError, ModelError
 
 LARGEST_SIZE = 1e100
@@ -53,3 +55,7 @@ def checked_count(value: Any, name: str, least: int, most: float = math.inf) -> 
     if int(value) > most:
         raise LimitError(f"{name} may be at most {most:,.0f}, not {_shown(value)}.")
     return int(value)
+
+
+def one_or_several(value: Any) -> list[Any]:
+    return list(value) if np.iterable(value) and not isinstance(value, str) else [value]

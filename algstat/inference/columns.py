@@ -10,6 +10,7 @@ import numpy as np
 from ..errors import DataError
 from ..models.spaces import Point
 from ..notation.names import listed
+from .arguments import checked_size
 from .data_files import read_data
 from .samples import Names
 
@@ -134,6 +135,7 @@ def row_weights(frame: Any, column: str | None) -> np.ndarray:
             f"The counts in {column} must be whole numbers, none negative, but row {wrong.argmax() + 1:,} has "
             f"{weights[wrong.argmax()]:g}."
         )
+    checked_size(max(weights.max(initial=1), 1))
     if not weights.any():
         raise DataError(f"The counts in {column} are all zero.")
     return weights

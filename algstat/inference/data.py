@@ -130,10 +130,12 @@ def _from_matrix(matrix: Any, space: CorrelationSpace | None, names: Names | Non
         raise DataError(
             f"The matrix is not symmetric: it has {array[i, j]:g} and {array[j, i]:g} for {names[i]} and {names[j]}."
         )
-    return names, (array + array.T) / 2
+    return names, array / 2 + array.T / 2
 
 
 def _checked(names: Names, matrix: np.ndarray, n: float, adjusted: Names, singular: bool) -> GaussianSample:
+    if not names:
+        raise DataError("The data have no variables.")
     if n <= len(names) and not singular:
         raise DataError(f"Too few observations: {len(names)} variables need more than {len(names)} rows, not {n:g}.")
     if (matrix.diagonal() <= 0).any():
@@ -194,6 +196,7 @@ def _from_counts(space: TableSpace | None, counts: Any) -> TableSample:
         raise DataError(f"A table of counts on {listed(levels)} has the shape {shape}, not {table.shape}.")
     if (table < 0).any():
         raise DataError(f"Counts cannot be negative, but the table has {table.min():g}.")
+    checked_size(max(table.max(initial=1), 1))
     if table.sum() < 1.5:
         raise DataError(f"Too few observations: the counts sum to {table.sum():g}. Give counts, not proportions.")
     return TableSample(levels, np.argwhere(table), table[table > 0], {} if space is None else space.level_names)

@@ -85,8 +85,10 @@ def _two(first: Any, second: Any) -> tuple[Likelihood, np.ndarray, np.ndarray]:
     space = next((point.space for point in (first, second) if isinstance(point, Point)), None)
     if space is None:
         array = as_floats(first, "distribution")
+        if not array.size:
+            raise PointError("A distribution cannot be empty.")
         is_square = array.ndim == 2 and array.shape[0] == array.shape[1]
-        is_table = bool((array > 0).all()) and abs(array.sum() - 1) < 1e-9
+        is_table = bool(((array > 0) & (array <= 1)).all()) and abs(array.sum() - 1) < 1e-9
         if is_square and is_table and np.allclose(array, array.T) and np.linalg.eigvalsh(array)[0] > 0:
             raise PointError("The array could be a table or a covariance matrix. Pass model.space.point(array).")
         if is_table:
@@ -145,9 +147,8 @@ def fisher_information(model: Model, at: Any = None) -> "pandas.DataFrame":
         raise ModelError(f"This model ({model.reading}) has no parameters for the information to be about.")
     for part, solution in solved_at(model, point, plan(model)):
         distribution = distribution_at(model, point, part.likelihood)
-        vectors = part.likelihood.whitened(part.scores(solution), part.names, distribution)[0]
         own, units = list(part.estimates(solution)), part.units(deviations_at(point))
-        vectors = vectors / np.array([units.get(name, 1.0) for name in own])[:, None]
-        blocks.append(vectors @ vectors.T)
+        scale = np.array([units.get(name, 1.0) for name in own])
+        blocks.append(part.information(solution, distribution) / scale / scale[:, None])
         names += own
     return pandas.DataFrame(block_diag(*blocks), names, names)

@@ -15,6 +15,8 @@ from .laws import LimitLaw, envelope_critical, envelope_tail
 
 LEVELS = (0.1, 0.05, 0.025, 0.01, 0.001)
 MAX_DRAWS = 2 * 10**7
+MAX_DISTANCE = 1e6
+_BEYOND = 1e100
 _BATCH = 256
 
 
@@ -117,19 +119,22 @@ class LocalLaw(Displayed):
 
     def cdf(self, x: Any) -> Any:
         def below(value: float) -> float:
-            if np.isinf(value):
+            if abs(value) > _BEYOND:
                 return float(value > 0)
             return 1 - self._law.cdf(-value) if self.under else self._law.cdf(value)
 
         return elementwise(lambda values: [below(value) for value in values], x)
 
     def ppf(self, level: Any) -> Any:
+        spread = np.sqrt(self.var())
+
         def quantile(level: float) -> float:
             if not (0 < level < 1 and self.var()):
                 return {0.0: -np.inf, 1.0: np.inf}.get(level, 0.0 if 0 < level < 1 else np.nan)
-            # Chebyshev's inequality brackets it.
-            reach = np.sqrt(self.var() / min(level, 1 - level))
-            return float(brentq(lambda x: self.cdf(x) - level, self.mean() - reach, self.mean() + reach))
+            # Chebyshev's inequality brackets it, and so does the point at which the tails fall below every float.
+            reach = min(spread / np.sqrt(min(level, 1 - level)), 1e3 * (3 + spread))
+            ends = self.mean() - reach, self.mean() + reach
+            return float(brentq(lambda x: self.cdf(x) - level, *ends, xtol=1e-12 * spread, maxiter=500))
 
         return elementwise(lambda levels: [quantile(each) for each in levels], level)
 
@@ -159,7 +164,7 @@ def weak_strong_law(rho: float, gamma: float, under: int = 0) -> LocalLaw:
     (2.25, -1.44)
     """
     rho, under = abs(checked_between(rho, "rho", -1, 1)), _checked_side(under)
-    gamma = abs(checked_between(gamma, "gamma", -np.inf))
+    gamma = abs(checked_between(gamma, "gamma", -MAX_DISTANCE, MAX_DISTANCE))
     return LocalLaw(rho, rho * gamma / (1.0 if under else (1 - rho**2) ** 0.5), under)
 
 
@@ -169,4 +174,4 @@ def weak_weak_law(delta: float, under: int = 0) -> LocalLaw:
     >>> round(weak_weak_law(1).cdf(0), 4)
     0.3085
     """
-    return LocalLaw(0.0, abs(checked_between(delta, "delta", -np.inf)), _checked_side(under))
+    return LocalLaw(0.0, abs(checked_between(delta, "delta", -MAX_DISTANCE, MAX_DISTANCE)), _checked_side(under))

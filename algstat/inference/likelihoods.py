@@ -51,6 +51,10 @@ class Likelihood(ABC):
         return 1.0
 
     @abstractmethod
+    def independence(self) -> np.ndarray:
+        """The identity, the uniform table or white noise, with no batch axis."""
+
+    @abstractmethod
     def on(self, names: Sequence[str]) -> "Likelihood": ...
 
     @abstractmethod
@@ -113,6 +117,9 @@ class Gaussian(Likelihood):
     def scale(self, distribution: np.ndarray) -> np.ndarray:
         return outer_scale(distribution)
 
+    def independence(self) -> np.ndarray:
+        return np.eye(len(self.names))
+
     def on(self, names: Sequence[str]) -> "Gaussian":
         return Gaussian(names)
 
@@ -164,7 +171,7 @@ class Gaussian(Likelihood):
     def drawn(self, distribution: np.ndarray, n: float, count: int, rng: np.random.Generator) -> np.ndarray:
         """Bartlett's decomposition of the covariance about the sample mean."""
         size = len(self.names)
-        freedom = n - 1 - np.arange(size)
+        freedom = float(n) - 1 - np.arange(size)
         if n <= EXACT_GAMMA:
             squares = rng.chisquare(freedom, (count, size))
         else:
@@ -199,6 +206,9 @@ class Multinomial(Likelihood):
         self.shape = tuple(levels.values())
         self.size = math.prod(self.shape)
         self.dimension = self.size - 1
+
+    def independence(self) -> np.ndarray:
+        return np.full(self.shape, 1 / self.size)
 
     def on(self, names: Sequence[str]) -> "Multinomial":
         return Multinomial({name: self.levels[name] for name in names})

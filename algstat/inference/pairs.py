@@ -83,9 +83,8 @@ class Pair:
 
     @cached_property
     def degrees_of_freedom(self) -> tuple[int, ...]:
-        """Each local model's codimension among all distributions; for a union, that of its smallest part."""
-        sizes = ([min(getattr(part, "dimensions", [part.dimension])) for part in parts] for parts in self.parts)
-        return tuple(self.whole.dimension - sum(each) for each in sizes)
+        """Each local model's codimension among all distributions: that of its smallest part or face, if it has any."""
+        return tuple(self.whole.dimension - sum(part.least_dimension for part in parts) for parts in self.parts)
 
     def _lies_in(self, side: int) -> bool:
         inner, outer = self.models[side], self.models[1 - side]

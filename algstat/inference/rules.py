@@ -204,5 +204,5 @@ class Judge:
 def misfits(deviances: np.ndarray, degrees: Any, correction: np.ndarray, alpha: float) -> np.ndarray:
     """Whether both models fail against the saturated one. The first axis of `deviances` runs over the two."""
     degrees = np.array(degrees, float)[:, None]
-    # A model with inequalities alone has no degrees of freedom, yet can fail.
+    # A model may have full dimension, yet fail: an image can have inequalities that nobody stated.
     return (chdtrc(np.maximum(degrees, 1), deviances / correction) < MISFIT_SHARE * alpha).all(0)

@@ -1,7 +1,7 @@
 """Simulated contests between two models, in seeded batches that give one result on any number of workers."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -12,7 +12,7 @@ from ..answers import Undecided
 from ..errors import ModelError
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Heading, Paragraph, Table
-from .arguments import checked_count, checked_level
+from .arguments import checked_count, checked_level, one_or_several
 from .fitters.parts import BATCH_ENTRIES
 from .fitters.spectral import Spectral
 from .pairs import Contest, Pair
@@ -138,7 +138,7 @@ class Design:
 
     @classmethod
     def checked(cls, pair: Pair, replicates: Any, seed: Any, rules: Any, alpha: Any) -> "Design":
-        rules = tuple(rules) if isinstance(rules, Iterable) and not isinstance(rules, str) else (rules,)
+        rules = tuple(one_or_several(rules))
         for rule in rules:
             check_rule(pair, rule)
         count = checked_count(replicates, "replicates", 1, MAX_REPLICATES)

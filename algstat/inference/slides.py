@@ -4,7 +4,7 @@ M0 is 1 ⊥ 2, and M1 is 1 ⊥ 2 | 3.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import product
@@ -17,7 +17,7 @@ from ..models import gaussian
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Heading, Paragraph, Table
 from ..notation.names import listed
-from .arguments import checked_between, checked_count
+from .arguments import checked_between, checked_count, one_or_several
 from .data import gaussian_sample
 from .fitters.general import solve_all
 from .likelihoods import Gaussian
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 STUDIED_RULES = ("auto", "adaptive", "uniform", "interval", "naive")
 MAX_SHOWN = 20
 
+_LEAST_COUNTS = {"n": 5, "df": 3, "covariates": 0}
 _THREE = Gaussian(("1", "2", "3"))
 _WISHART_SCALE = (-0.5) ** np.abs(np.subtract.outer(range(3), range(3)))
 
@@ -107,15 +108,15 @@ def _weak_weak(setting: Mapping[str, Any], under: int, *_: Any) -> np.ndarray:
 
 
 def _wishart(setting: Mapping[str, Any], under: int, count: int, rng: np.random.Generator) -> np.ndarray:
-    return _projected(_THREE.drawn(_WISHART_SCALE, checked_count(setting["df"], "df", 3) + 1, count, rng), under)
+    return _projected(_THREE.drawn(_WISHART_SCALE, setting["df"] + 1, count, rng), under)
 
 
 def _batch(
     truths: Truths, setting: Mapping[str, Any], under: int, design: Design, count: int, rng: np.random.Generator
 ) -> np.ndarray:
     # The residuals of a regression are a Wishart sample with one observation less for each covariate.
-    adjusted = checked_count(setting.get("covariates", 0), "covariates", 0)
-    n = checked_count(setting["n"], "n", adjusted + 5, MAX_SAMPLE_SIZE)
+    adjusted = setting.get("covariates", 0)
+    n = checked_count(setting["n"], "n", adjusted + 5)
     data = _THREE.drawn(truths(setting, under, count, rng), n - adjusted, count, rng)
     return judged(_pair(), _THREE.margin(data, _pair().whole.names), n, design.rules, design.alpha, adjusted=adjusted)
 
@@ -139,6 +140,14 @@ def _rows(truths: Truths, setting: Mapping[str, Any], under: int, design: Design
     ]
 
 
+def _checked_setting(name: str, value: Any) -> float:
+    if name in _LEAST_COUNTS:
+        return checked_count(value, name, _LEAST_COUNTS[name], MAX_SAMPLE_SIZE)
+    if name == "exponent":
+        return checked_between(value, name, -1, 1, closed=True)
+    return checked_between(value, name, -math.inf)
+
+
 def _study(
     title: str,
     truths: Truths,
@@ -155,14 +164,9 @@ def _study(
     if unknown:
         raise ModelError(f"A study's options are rules, alpha, replicates, seed and n_jobs, not {listed(unknown)}.")
     design = Design.checked(_pair(), replicates, seed, rules, alpha)
-    grids = {name: list(values) if isinstance(values, Iterable) else [values] for name, values in settings.items()}
-    for name, values in (grids | {"rules": design.rules}).items():
-        if not values:
-            raise ModelError(f"{name} needs one value or several.")
-    for name, value in ((name, value) for name, values in grids.items() for value in values):
-        checked_between(value, name, -math.inf)
-    for n in grids["n"]:
-        checked_count(n, "n", 5, MAX_SAMPLE_SIZE)
+    grids = {name: [_checked_setting(name, x) for x in one_or_several(values)] for name, values in settings.items()}
+    if empty := [name for name, values in (grids | {"rules": design.rules}).items() if not values]:
+        raise ModelError(f"{listed(empty)} needs one value or several.")
     points = (dict(zip(grids, values, strict=True)) for values in product(*grids.values()))
     tasks = [(truths, point, under, design) for point in points for under in (0, 1)]
     rows = [row for found in run_tasks(_rows, tasks, title, n_jobs) for row in found]

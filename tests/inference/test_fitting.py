@@ -378,3 +378,9 @@ def test_points_outside_and_sets_with_no_likelihood_are_refused():
     x = sympy.Symbol("x")
     with pytest.raises(ModelError, match="no likelihood"):
         semialgebraic([x], [x]).fit([[1.0]])
+
+
+def test_standard_errors_of_a_node_with_many_parents_need_no_jacobian():
+    model = discrete("; ".join(f"{parent} -> 15" for parent in range(1, 15)))
+    errors = model.fit(counts=np.full((2,) * 15, 50)).standard_errors
+    assert max(errors.values()) == pytest.approx((0.25 / 100) ** 0.5)

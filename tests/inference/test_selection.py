@@ -18,6 +18,7 @@ from algstat import (
     loglinear,
     regression_study,
     select,
+    semialgebraic,
     weak_strong_law,
     weak_strong_study,
     weak_weak_law,
@@ -160,3 +161,17 @@ def test_in_each_study_the_default_holds_its_level_and_the_naive_rule_does_not(s
 def test_bad_options_name_their_cause(options, cause):
     with pytest.raises(ModelError, match=cause):
         select(COLLIDER, CHAIN, covariance=np.eye(3), n=10, **options)
+
+
+def test_the_bound_allows_for_a_truth_at_a_corner_of_stated_inequalities():
+    """There the deviance is a mixture of χ² on up to three degrees of freedom, though the model has full dimension."""
+    full = gaussian("1 -> 2 -> 3; 1 -> 3")
+    positive = full & semialgebraic([x >= 0 for x in full.coordinates], full.coordinates)
+    result = select(positive, full, covariance=1.04 * np.eye(3) - 0.04, n=1000)
+    assert result.codimensions == (3, 0) and result.statistic < -3.85 and result.verdict == "cannot say"
+
+
+@pytest.mark.parametrize(("first", "second"), [("1 -- 3 -- 2", "1 -- 2 -- 3"), ("1 -> 2; 3", "1; 2 -> 3")])
+def test_models_that_differ_on_small_margins_are_corrected_by_those_margins(first, second):
+    result = select(discrete(first), discrete(second), counts=np.full((2, 2, 2), 3))
+    assert result.correction == pytest.approx(1 + 1 / (2 * 6))

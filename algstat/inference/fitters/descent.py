@@ -8,12 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...errors import LimitError
 from ..likelihoods import Multinomial
 from ..matrices import anywhere, cholesky, flattened, inverse_diagonal, solve
-from .parts import SearchedPart, Solution, Tick
+from .parts import SearchedPart, Solution, Tick, require_entries
 
-MAX_JACOBIAN_ENTRIES = 2**24
 MAX_STEPS = 300
 # Scoring is slow where the model is far from the data. After these steps, secants learn the curvature that it lacks.
 PLAIN_STEPS = 8
@@ -84,10 +82,7 @@ class ChartPart(SearchedPart):
     @property
     def _entries(self) -> int:
         entries = max(self.parameter_count, 1) * max(self.likelihood.size, self.parameter_count)
-        if entries > MAX_JACOBIAN_ENTRIES:
-            raise LimitError(
-                f"Fitting this model needs a Jacobian of {entries:,} entries; the limit is {MAX_JACOBIAN_ENTRIES:,}."
-            )
+        require_entries(entries)
         return 4 * entries
 
     def _strata(self, data: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from ...graphs import Edge, Graph
 from ..likelihoods import Likelihood
 from ..matrices import TINY, cholesky, inverse, solve
 from .gaussian import last_step, pair_information
-from .parts import SearchedPart, Solution, Tick
+from .parts import SearchedPart, Solution, Tick, require_entries
 
 MAX_ITERATIONS = 400
 MAX_NEWTON_PARAMETERS = 1_500
@@ -61,6 +61,11 @@ class District(SearchedPart):
     @property
     def _entries(self) -> int:
         return min(self.dimension, MAX_NEWTON_PARAMETERS) ** 2 + len(self.names) ** 2
+
+    @property
+    def _reported(self) -> np.ndarray:
+        """The factor from each parameter to its estimate."""
+        return np.concatenate([np.ones(self._split), self._doubling])
 
     def _residual_map(self, weights: np.ndarray) -> np.ndarray:
         residual = self._identity.repeat(len(weights), 0)
@@ -284,5 +289,11 @@ class District(SearchedPart):
         half = -left[:, :, :, None] * weighted[:, np.concatenate([self._children, self._columns]), None]
         return half + half.mT
 
+    def information(self, solution: Solution, distribution: np.ndarray) -> np.ndarray:
+        """It is the Hessian of the loss, were the data their expectation."""
+        require_entries(self.dimension**2)
+        hessian = self._hessian(distribution, self._local(distribution, *self._matrices(solution.parameters)))[0]
+        return hessian / self._reported / self._reported[:, None]
+
     def _values(self, solution: Solution) -> np.ndarray:
-        return solution.parameters[0] * np.concatenate([np.ones(self._split), self._doubling])
+        return solution.parameters[0] * self._reported

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from ...graphs import Edge, Graph
 from ...models.discrete_graph import cliques
 from ..likelihoods import Likelihood
 from ..matrices import inverse, solve
-from .parts import Part, Solution
+from .parts import Part, Solution, require_entries
 
 SWEEPS_BEFORE_NEWTON = 8
 MAX_NEWTON_PARAMETERS = 2_000
@@ -66,6 +67,10 @@ class Regression(Part):
         row, size = solution.kernel[:, 0], len(self.names)
         half = -np.eye(size)[None, 1:, :, None] * row[:, None, None]
         return np.concatenate([half + half.mT, -(row[:, :, None] * row[:, None])[:, None]], 1)
+
+    def information(self, solution: Solution, distribution: np.ndarray) -> np.ndarray:
+        variance = solution.parameters[0, -1]
+        return block_diag(distribution[0, 1:, 1:] / variance, 1 / (2 * variance**2))
 
 
 class Concentration(Part):
@@ -136,6 +141,13 @@ class Concentration(Part):
             if (converged := decrement < last_step(tolerance)).all():
                 break
         return precision, converged
+
+    def information(self, solution: Solution, distribution: np.ndarray) -> np.ndarray:
+        """That of an undirected model, with the parameters among the parents profiled out."""
+        require_entries(len(self._pairs) ** 2)
+        own, slopes = self.dimension, np.where(self._rows == self._columns, 1 / 2, -1)
+        joint = pair_information(distribution, distribution, self._rows, self._columns)[0] * np.outer(slopes, slopes)
+        return joint[:own, :own] - joint[:own, own:] @ np.linalg.solve(joint[own:, own:], joint[own:, :own])
 
     def units(self, deviations: Mapping[str, float]) -> dict[str, float]:
         """Each estimate, an arrow's too, is an entry of the precision matrix."""

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -52,6 +53,14 @@ class _Constrained(ChartPart):
         self.others = tuple(others)
         self.dimension = dimension
         self.is_smooth = smooth
+
+    @cached_property
+    def least_dimension(self) -> int:
+        """Where all the stated inequalities bind."""
+        centre = self.likelihood.independence()[..., None, None].astype(complex)
+        with np.errstate(all="ignore"):
+            slacks = sum(is_slack for m in self.others for _, is_slack in _conditions(m, self.likelihood, centre))
+        return max(self.dimension - slacks, len(self.names) * isinstance(self.likelihood, Gaussian))
 
     def _cut(self, distribution: np.ndarray, conditions: list[tuple[Any, bool]]) -> Image:
         conditions += [found for other in self.others for found in _conditions(other, self.likelihood, distribution)]
@@ -182,8 +191,11 @@ class Alternatives(Part):
     def __init__(self, whole: Likelihood, model: Model, options: Sequence[Sequence[Part]]) -> None:
         super().__init__(whole, whole.names, (), model.fingerprint)
         self.options = options
-        self.dimensions = [sum(part.dimension for part in parts) for parts in options]
-        self.dimension = max(self.dimensions)
+        self.dimension = max(sum(part.dimension for part in parts) for parts in options)
+
+    @property
+    def least_dimension(self) -> int:
+        return min(sum(part.least_dimension for part in parts) for parts in self.options)
 
     def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
         found = [solve_all(self.likelihood, parts, data, tolerance)[0] for parts in self.options]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
+from ...errors import LimitError
 from ...graphs import Edge
 from ...progress import progress
 from ..likelihoods import Likelihood
@@ -25,9 +26,19 @@ CONFIRMATIONS = 5
 RESTART_ENTRIES = 2**20
 # The entries that one array of a batch may have.
 BATCH_ENTRIES = 2**21
+# Parameters times cells, or times covariances, in one part.
+MAX_JACOBIAN_ENTRIES = 2**24
 
 # Called as a search advances, to move a progress bar.
 Tick = Callable[[], object]
+
+
+def require_entries(entries: int) -> None:
+    if entries > MAX_JACOBIAN_ENTRIES:
+        raise LimitError(
+            f"One factor of this model has {entries:,} derivatives, and the limit is {MAX_JACOBIAN_ENTRIES:,}. "
+            "Use fewer variables or levels, or a graph with smaller districts and components."
+        )
 
 
 @dataclass
@@ -80,6 +91,11 @@ class Part(ABC):
         self.key = (frozenset(heads), frozenset(parents), shape)
 
     @property
+    def least_dimension(self) -> int:
+        """That of its smallest piece or face, so far as is known. A χ² bound must allow for the truth being there."""
+        return self.dimension
+
+    @property
     def margins(self) -> Sequence[Names]:
         """Sets of variables such that its greatest log-likelihood is a sum of terms, each from the data on one set."""
         return [self.names]
@@ -104,10 +120,15 @@ class Part(ABC):
         powers = {"->": -1, "<->": 1}
         return {str(e): deviations.get(e.u, 1.0) ** powers[e.arrow] * deviations.get(e.v, 1.0) for e in self.edges}
 
-    def variances(self, solution: Solution, distribution: np.ndarray) -> np.ndarray:
-        """n times the variance of each estimate, by Fisher's information; infinite where it is not identified."""
+    def information(self, solution: Solution, distribution: np.ndarray) -> np.ndarray:
+        """Fisher's information about the estimates, in one observation from a distribution that has this kernel."""
+        require_entries(self.dimension * self.likelihood.size)
         vectors = self.likelihood.whitened(self.scores(solution), self.names, distribution)[0]
-        return inverse_diagonal(vectors @ vectors.T)
+        return vectors @ vectors.T
+
+    def variances(self, solution: Solution, distribution: np.ndarray) -> np.ndarray:
+        """n times the variance of each estimate; infinite where it is not identified."""
+        return inverse_diagonal(self.information(solution, distribution))
 
 
 class Saturated(Part):
@@ -155,7 +176,11 @@ class SearchedPart(Part):
         return found[0] if len(found) == 1 else Solution.stacked(found)
 
     def solve(self, data: np.ndarray, tolerance: float, near: Solution | None = None) -> Solution:
-        best = self._climb_all(data, self._start(data, near), tolerance)
+        if self._entries > BATCH_ENTRIES:
+            with progress(None, "fitting", unit=" steps") as bar:
+                best = self._climb_all(data, self._start(data, near), tolerance, bar.update)
+        else:
+            best = self._climb_all(data, self._start(data, near), tolerance)
         (doubtful,) = (~(best.converged & self._is_close(data, best, tolerance))).nonzero()
         if not len(doubtful):
             return best

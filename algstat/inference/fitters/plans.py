@@ -159,10 +159,13 @@ def _general(model: Model, whole: Likelihood) -> Part:
     else:
         part = Implicit(whole, model, members, _dimension(model, whole), smooth)
     if part.dimension < 0:
-        # The greatest rank at the projections of some random distributions.
-        centre = np.eye(len(whole.names)) if isinstance(whole, Gaussian) else np.ones(whole.shape) / whole.size  # type: ignore[attr-defined]
-        data = whole.scattered(np.stack([centre] * 4), np.random.default_rng(0))
-        part.dimension = int(
-            orthonormal(whole.whitened(part.scores(part.solve(data, 1e-14)), whole.names, data), 0)[1].max()
-        )
+        part.dimension = _greatest_rank(part)
     return part
+
+
+def _greatest_rank(part: Part) -> int:
+    """The dimension that a part has at the projections of some random distributions."""
+    whole = part.likelihood
+    data = whole.scattered(np.stack([whole.independence()] * 4), np.random.default_rng(0))
+    scores = part.scores(part.solve(data, 1e-14))
+    return int(orthonormal(whole.whitened(scores, whole.names, data), 0)[1].max())

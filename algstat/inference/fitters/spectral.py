@@ -52,6 +52,9 @@ class Spectral(Likelihood):
         self.lags = lags
         self.dimension = lags + 1
 
+    def independence(self) -> np.ndarray:
+        return np.ones(self.size)
+
     def on(self, names: Sequence[str]) -> "Spectral":
         return self
 

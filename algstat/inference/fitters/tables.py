@@ -47,6 +47,10 @@ class ConditionalTable(Part):
         slopes[:, 0] = -slopes.sum(1)
         return slopes / np.maximum(solution.kernel, 1e-13)[:, None]
 
+    def variances(self, solution: Solution, distribution: np.ndarray) -> np.ndarray:
+        chances, strata = solution.kernel[0, 1:], distribution[0].sum(0)
+        return np.where(strata > 0, chances * (1 - chances) / (strata + 1e-300), np.inf).ravel()
+
     def estimates(self, solution: Solution) -> dict[str, float]:
         ranges = [range(index == 0, count) for index, count in enumerate(self.likelihood.shape)]
         cells = ([f"{name}={level}" for name, level in zip(self.names, c, strict=True)] for c in cartesian(*ranges))

@@ -5,18 +5,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations, product
+from typing import Any
 
 import numpy as np
 import sympy
 
 from ..exact.dense import Pivots, find_pivots, minor
 from ..exact.numbers import Number
-from ..exact.polynomials import determinant
+from ..exact.polynomials import PolynomialRing, determinant
+from ..notation.fragments import Equation, Fragment, Paragraph
 from ..notation.latex import math_name
 from .charts import Equations
-from .constraints import Constraint
+from .constraints import SHOWN_TERMS, Constraint
 from .independence import cell_ring
 from .spaces import State, TableSpace
+
+MOST_CELLS_ACROSS = 4
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,20 +65,40 @@ class Flattening:
             if len(pivots := find_pivots(matrix)) >= self.rank:
                 yield partial(self.bordered, index, pivots[: self.rank])
 
-    def _minors(self, space: TableSpace, terms: int) -> list[sympy.Expr]:
-        ring, size = cell_ring(space, terms), self.rank + 1
+    def symbolic(self, space: TableSpace, terms: int) -> tuple[PolynomialRing, list[list[list[Any]]]]:
+        ring = cell_ring(space, terms)
+        return ring, self.matrices(space.state(list(ring.generators.values())))
+
+    def minors(self, space: TableSpace, terms: int) -> list[sympy.Expr]:
+        (ring, matrices), size = self.symbolic(space, terms), self.rank + 1
         return [
             ring.expression(determinant([[row[j] for j in columns] for row in rows]))
-            for matrix in self.matrices(space.state(list(ring.generators.values())))
+            for matrix in matrices
             for rows, columns in product(combinations(matrix, size), combinations(range(len(matrix[0])), size))
         ]
 
-    def constraint(self, space: TableSpace) -> Constraint:
-        size = self.rank + 1
-        count = space.cells(self.given) * math.prod(math.comb(space.cells(s), size) for s in (self.rows, self.columns))
-        summed = space.cells(space.variables) // space.cells(self.rows + self.columns + self.given)
-        terms = math.factorial(size) * summed**size
-        return Constraint(self, partial(self._minors, space, count * terms), count=count, terms=terms)
+
+class Minors(Constraint):
+    """The minors of a flattening. A report shows the first as a determinant, since the others differ only in levels."""
+
+    def __init__(self, flattening: Flattening, space: TableSpace) -> None:
+        self.space, self.size = space, flattening.rank + 1
+        sides = flattening.rows, flattening.columns
+        count = space.cells(flattening.given) * math.prod(math.comb(space.cells(side), self.size) for side in sides)
+        self.summed = space.cells(space.variables) // space.cells(sum(sides, flattening.given))
+        terms = math.factorial(self.size) * self.summed**self.size
+        super().__init__(flattening, partial(flattening.minors, space, count * terms), count=count, terms=terms)
+
+    def fragments(self, brief: bool) -> Iterator[Fragment]:
+        is_short = self.count * self.terms <= SHOWN_TERMS
+        if brief or is_short or self.size * self.summed > MOST_CELLS_ACROSS:
+            yield from super().fragments(brief)
+            return
+        ring, (matrix, *_) = self.statement.symbolic(self.space, 0)
+        block = [[ring.expression(entry) for entry in row[: self.size]] for row in matrix[: self.size]]
+        yield Equation(sympy.Determinant(sympy.ImmutableMatrix(block)), label=self.statement)
+        if self.count > 1:
+            yield Paragraph(f"The same holds for each of its {self.count:,} minors of that size.")
 
 
 def has_mixed_signs(table: np.ndarray) -> bool:

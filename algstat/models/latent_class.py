@@ -24,7 +24,7 @@ from .charts import Chart, Equations, random_rational
 from .constraints import Constraints
 from .discrete_graph import DiscreteAncestralModel
 from .factors import Distribution, Kernel, contract
-from .flattenings import Flattening, has_mixed_signs
+from .flattenings import Flattening, Minors, has_mixed_signs
 from .graphoid import subsets
 from .image import ImageModel
 from .image.equations import Rank
@@ -205,5 +205,5 @@ class LatentClassModel(ImageModel):
         """
         rank = self._rank_at()
         rank.extend(self.polynomials())
-        known = [flattening.constraint(self.space) for flattening in self.flattenings]
+        known = [Minors(flattening, self.space) for flattening in self.flattenings]
         return Constraints([*known, *self.searched_constraints(rank)])

@@ -1,6 +1,7 @@
 """Parametric and latent class models."""
 
 import math
+import pickle
 from fractions import Fraction
 
 import numpy as np
@@ -142,3 +143,9 @@ def test_a_large_latent_class_model_is_refused_at_once():
         classes(2, 30).constraints()
     with pytest.raises(LimitError, match="coordinates"):
         identifiability(classes(2, 30))
+
+
+def test_a_report_shows_a_minor_of_each_flattening():
+    constraints = pickle.loads(pickle.dumps(classes(2, 4).constraints()))
+    shown = next(constraints.by_statement[0].fragments(False))
+    assert sympy.expand(shown.left.doit() - constraints[0]) == 0

@@ -29,7 +29,8 @@ def run() -> Iterator[Row]:
             target,
             note=note,
         )
-    start = time.process_time()
+    # z3 works in a child process that stays alive, so its time is read off the wall.
+    start = time.perf_counter()
     search = search_conjecture()
     note = f"{search.pairs} pairs: {len(search.counterexamples)} tangent, {len(search.undecided)} undecided"
-    yield Row("The conjecture after corollary 4.3, on 4 nodes", time.process_time() - start, note=note)
+    yield Row("The conjecture after corollary 4.3, on 4 nodes", time.perf_counter() - start, note=note)

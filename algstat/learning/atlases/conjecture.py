@@ -8,12 +8,16 @@ question is whether some polynomials have a common zero among the positive defin
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations, product, starmap
+from itertools import combinations
 from typing import Any
 
 import sympy
 
+from ...answers import Undecided
+from ...budget import Budget
+from ...exact.number_fields import RATIONALS, as_sympy
 from ...exact.polynomials import PolynomialRing, determinant
+from ...geometry.singular.solver import RealWork, number, product, settled, total
 from ...graphs import Graph
 from ...inference.tasks import run_tasks
 from ...notation.display import Displayed
@@ -22,8 +26,8 @@ from ...notation.symbols import rho
 from ..inputs import one_of
 from .classes import Classes
 
-# z3's own count of work, so that the answer does not depend on the machine.
-_EFFORTS = (200_000, 20_000_000)
+# Nominal seconds for each way to pose a question: a short try at both comes before a long one.
+_SECONDS = (0.1, 10)
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,32 +94,21 @@ def _tangency(first: Graph, second: Graph, inverted: bool) -> tuple[list[Any], l
     return ours + theirs + dependence, minors + [minor(nodes[:size], nodes[:size]) for size in range(3, len(nodes) + 1)]
 
 
-def _solve(zero: list[Any], positive: list[Any], size: int, effort: int) -> list[sympy.Expr] | bool:
+def _formula(polynomial: Any) -> str:
+    return total(
+        product([number(coefficient), *(f"x{i}" for i, power in enumerate(powers) for _ in range(power))])
+        for powers, coefficient in polynomial.terms()
+    )
+
+
+def _solve(zero: list[Any], positive: list[Any], size: int, seconds: float) -> list[sympy.Expr] | bool:
     """A point where some polynomials in `size` unknowns vanish and others are positive; or whether none is proved."""
-    import z3
-
-    context = z3.Context()
-    unknowns = [z3.Real(f"x{place}", context) for place in range(size)]
-
-    def term(powers: Any, coefficient: Any) -> Any:
-        factors = [x for x, power in zip(unknowns, powers, strict=True) for _ in range(power)]
-        return z3.Product([z3.RealVal(int(coefficient), context), *factors])
-
-    def converted(polynomial: Any) -> Any:
-        return z3.Sum(list(starmap(term, polynomial.terms())))
-
-    def number(value: Any) -> sympy.Expr:
-        if z3.is_rational_value(value):
-            return sympy.Rational(value.as_fraction())
-        return sympy.Float(float(value.approx(20).as_fraction()))
-
-    solver = z3.Tactic("qfnra-nlsat", context).solver()
-    solver.set("rlimit", effort)
-    distinct = {str(polynomial): polynomial for polynomial in zero if polynomial}.values()
-    solver.add([converted(p) == 0 for p in distinct] + [converted(p) > 0 for p in positive])
-    if (verdict := solver.check()) != z3.sat:
-        return bool(verdict == z3.unsat)
-    return [number(solver.model().eval(unknown, model_completion=True)) for unknown in unknowns]
+    assertions = [f"(= {text} 0.0)" for text in dict.fromkeys(map(_formula, filter(None, zero)))]
+    assertions += [f"(> {_formula(polynomial)} 0.0)" for polynomial in positive]
+    found = settled(lambda: RealWork(Budget(seconds)).real_solution(assertions, size, RATIONALS, share=1))
+    if found is None or isinstance(found, Undecided):
+        return found is None
+    return list(map(as_sympy, found[1]))
 
 
 def _correlations(nodes: tuple[str, ...], values: list[sympy.Expr], inverted: bool) -> dict[sympy.Symbol, sympy.Expr]:
@@ -128,8 +121,8 @@ def _correlations(nodes: tuple[str, ...], values: list[sympy.Expr], inverted: bo
 
 def tangent_point(first: Graph, second: Graph) -> Counterexample | bool:
     """Where two MAG models of one dimension are tangent; or whether it is proved that they never are."""
-    for effort, inverted in product(_EFFORTS, (False, True)):
-        found = _solve(*_tangency(first, second, inverted), math.comb(len(first.nodes), 2), effort)
+    for seconds, inverted in ((seconds, inverted) for seconds in _SECONDS for inverted in (False, True)):
+        found = _solve(*_tangency(first, second, inverted), math.comb(len(first.nodes), 2), seconds)
         if isinstance(found, list):
             return Counterexample(first, second, _correlations(first.nodes, found, inverted))
         if found:

@@ -3,10 +3,10 @@
 import gzip
 import importlib.util
 import random
-from itertools import combinations
+from itertools import combinations, islice
 from pathlib import Path
 
-from algstat import Graph, parse_graph
+from algstat import Edge, Graph, parse_graph
 
 
 def discriminating_pair(k: int) -> list[str]:
@@ -50,10 +50,10 @@ def remarked(rng: random.Random, mag: Graph, changes: int) -> Graph:
 
 def reversals(rng: random.Random, dag: Graph, count: int) -> list[Graph]:
     """DAGs that differ from this one in the direction of one edge, and are not equivalent to it."""
-    found = []
-    for edge in rng.sample(dag.edges, len(dag.edges)):
+
+    def turned(edge: Edge) -> Graph:
         edges = [(edge.v, "->", edge.u) if other == edge else other for other in dag.edges]
-        graph = Graph.from_edges(edges, nodes=dag.nodes, levels=dag.levels)
-        if len(found) < count and graph.is_dag() and not graph.markov_equivalent(dag):
-            found.append(graph)
-    return found
+        return Graph.from_edges(edges, nodes=dag.nodes, levels=dag.levels)
+
+    graphs = map(turned, rng.sample(dag.edges, len(dag.edges)))
+    return list(islice((graph for graph in graphs if graph.is_dag() and not graph.markov_equivalent(dag)), count))

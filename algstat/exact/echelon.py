@@ -1,7 +1,7 @@
 """Echelon forms of sparse matrices over a field.
 
 A matrix splits into blocks that share no column. Each is reduced sparsely, which is far quicker for the nearly
-triangular Jacobians of graphs. A block that fills in goes to flint instead.
+triangular Jacobians of graphs. A block of short entries that fills in goes to flint instead.
 """
 
 import math
@@ -10,12 +10,15 @@ from typing import Any
 
 from ..budget import Budget
 from .linear import Vector, add_multiple, transposed
-from .numbers import QQ, Field
+from .numbers import QQ, Field, height
 
 SECONDS_PER_ENTRY = 3e-7
 SECONDS_PER_DENSE_STEP = 1e-9
 # How many times dearer than a residue's a dense step with rationals is taken to be.
 RATIONAL_STEPS = 5
+# With longer entries flint is no faster, and its one call cannot be interrupted.
+SHORT_BITS = 64
+DOUBLING_BITS = 100
 
 
 def row_reduce(rows: Sequence[Vector], field: Field, budget: Budget | None = None) -> dict[Any, Vector]:
@@ -42,7 +45,7 @@ def independent_rows(rows: Sequence[Vector], field: Field, budget: Budget | None
 
 
 class _FilledIn(Exception):
-    """Sparse elimination has cost as much as dense elimination would, if the entries were short."""
+    """Sparse elimination has cost as much as dense elimination would."""
 
 
 class _Block:
@@ -53,6 +56,8 @@ class _Block:
         position = {column: index for index, column in enumerate(columns)}
         self.rows = [{position[key]: x for key, value in row.items() if (x := field(value))} for row in rows]
         self.dense_steps = SECONDS_PER_DENSE_STEP * len(rows) * len(columns) * min(len(rows), len(columns))
+        self.allowance = 0.0
+        self.is_short = field is not QQ or all(height(x) <= SHORT_BITS for row in self.rows for x in row.values())
         self.dense_entries = SECONDS_PER_ENTRY * len(rows) * len(columns)
 
     def pivots(self) -> list[int]:
@@ -81,9 +86,9 @@ class _Block:
 
     def _cancel(self, row: Vector, pivot: int, pivot_row: Vector) -> None:
         cost = SECONDS_PER_ENTRY * len(pivot_row)
-        self.budget.spend(cost)
+        self.budget.spend(cost * (1 + height(row[pivot]) / DOUBLING_BITS) ** 1.5 if self.field is QQ else cost)
         self.allowance -= cost
-        if self.allowance < 0:
+        if self.allowance < 0 and self.is_short:
             raise _FilledIn
         add_multiple(row, -row[pivot], pivot_row)
 

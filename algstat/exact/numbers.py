@@ -182,7 +182,7 @@ def sign(value: Number) -> int:
 
 def height(value: Number) -> int:
     """The number of bits in a rational."""
-    return max(int(value.p).bit_length(), int(value.q).bit_length())
+    return int(value.height_bits())
 
 
 class NoSquareRoot(ArithmeticError):

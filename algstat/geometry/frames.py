@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 
 from ..budget import Budget
-from ..exact.duals import dual_variables, gradient
+from ..exact.duals import dual_variables
 from ..exact.echelon import row_reduce
 from ..exact.linear import Vector, combination, transposed
 from ..exact.numbers import QQ, Number, Rational, times_root
@@ -16,7 +16,7 @@ from ..exact.polynomials import Term, to_expressions
 from ..exact.truncated import Truncated
 from ..models import Point
 from ..models.spaces import Key, State
-from .germs import Germ, Locus
+from .germs import Germ, Locus, gradients
 
 SECONDS_PER_FORM = 8e-5
 SECONDS_PER_TERM = 1e-5
@@ -42,9 +42,10 @@ class Frame:
         if germ.dimension:
             offsets = dual_variables(QQ, [0] * germ.dimension)
             parameters = germ.lift(offsets, offsets[0] * 0)
-            for key, value in point.space.displacement(locus.chart(parameters)).items():
-                columns[_PREFERRED if key in first else _OTHER, key] = gradient(value)
-            columns |= {(_PARAMETER, j): gradient(value) for j, value in enumerate(parameters) if moves}
+            moved = point.space.displacement(locus.chart(parameters))
+            values = {(_PREFERRED if key in first else _OTHER, key): value for key, value in moved.items()}
+            values |= {(_PARAMETER, j): value for j, value in enumerate(parameters) if moves}
+            columns = dict(zip(values, gradients(values.values(), budget), strict=True))
         rows = row_reduce(list(transposed(columns.items()).values()), QQ, budget)
         rows = dict(sorted((key, row) for (_, key), row in rows.items()))
         self.basis = {key: {k: x for (kind, k), x in row.items() if kind != _PARAMETER} for key, row in rows.items()}

@@ -4,7 +4,7 @@ Of the equations, a maximal set with independent gradients is *selected*. It def
 for as many of the chart's parameters, as power series in the others. Any further equations *remain*.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -18,7 +18,17 @@ from ..exact.truncated import Truncated
 from ..models.charts import Equations
 from ..models.spaces import State
 
-SECONDS_PER_ENTRY = 1e-6
+# Entries cost memory as well as time. At this price the default budget buys about a gigabyte of them.
+SECONDS_PER_ENTRY = 6e-6
+SECONDS_PER_ROW = 3e-6
+
+
+def gradients(values: Iterable[Number], budget: Budget) -> list[Vector]:
+    rows = []
+    for value in values:
+        rows.append(gradient(value))
+        budget.spend(SECONDS_PER_ROW + SECONDS_PER_ENTRY * len(rows[-1]))
+    return rows
 
 
 def joined(first: Equations, second: Equations) -> Equations:
@@ -37,11 +47,8 @@ class Locus:
         return Locus(self.chart, self.centre, joined(self.equations, equations) if self.equations else equations)
 
     def jacobian(self, field: Field, budget: Budget) -> list[Vector]:
-        rows = []
-        for value in self.equations(self.chart(dual_variables(field, self.centre))) if self.equations else ():
-            rows.append(gradient(value))
-            budget.spend(SECONDS_PER_ENTRY * 3 * (len(rows[-1]) + 1))
-        return rows
+        values = self.equations(self.chart(dual_variables(field, self.centre))) if self.equations else ()
+        return gradients(values, budget)
 
 
 class Germ:

@@ -95,9 +95,12 @@ def _rounded_violation(model: Model, point: Point) -> str | None:
 
     values = [float(value) for value in space.values(point.state)]
     at_point = conditions(_state(point, values))
-    moved = [conditions(_state(point, [nudged(value) for value in values])) for _ in range(NUDGES)]
-    allowed = np.abs(np.array(moved) - at_point).max(axis=0) * ROUNDING / NUDGE
-    if (np.abs(at_point) > allowed).any():
+    missed = at_point != 0
+    for _ in range(NUDGES):
+        if missed.any():
+            moved = conditions(_state(point, [nudged(value) for value in values]))
+            missed &= np.abs(at_point) > np.abs(moved - at_point) * ROUNDING / NUDGE
+    if missed.any():
         exact = _exact_violation(model, space.point(point), boundary=True)
         return exact and f"{exact}, which is more than rounding"
     if any(strict and value == 0 for value, strict in model.slacks(point.state)):

@@ -70,12 +70,14 @@ class TangentSpace(Displayed):
         return transposed(self._rows.items())
 
     def _tied(self) -> Iterator[Key]:
-        return (key for key in self.point.space.keys() if key not in self._rows)
+        return (key for key in self.point.space.listed_keys() if key not in self._rows)
 
     def _equations(self, keys: Iterable[Key]) -> list[sympy.Expr]:
         """Each coordinate less its value on the span of the rows."""
-        vectors = {key: {key: 1} | {pivot: -x for pivot, x in self.value_of(key).items()} for key in keys}
-        return list(linear_forms(vectors, self.point).values())
+        keys = list(keys)
+        tied = {key: {key: 1} | {j: -x for j, x in self.value_of(key).items()} for key in keys if self.value_of(key)}
+        forms = linear_forms(tied, self.point)
+        return [forms[key] if key in forms else self.point.space.symbol(key) for key in keys]
 
     def _vector(self, pivot: Key) -> dict[sympy.Symbol, sympy.Expr]:
         return as_direction(self._rows[pivot], self.point, pivot)

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from ..errors import LimitError
 from ..exact.linear import Elimination, Vector, add_multiple, combination, dot
-from ..exact.numbers import Number
+from ..exact.numbers import Number, Rational, height
 from ..graphs import Graph
 
 Matrix = dict[str, Vector]
+
+MAX_BITS = 2_000_000_000
 
 
 class AncestralCovariance(dict[str, Vector]):
@@ -35,6 +38,7 @@ def structural_covariance(
     # with_errors[u][v] is the covariance of X_u with e_v, and by_error its transpose, for the v that are yet to come.
     with_errors: Matrix = {}
     by_error: Matrix = {}
+    bits = 0
     for node in order or graph.topological_order():
         into = weights.get(node, {})
         with_own_error = by_error.pop(node, {})
@@ -47,12 +51,24 @@ def structural_covariance(
         else:
             row[node] = dot(into, row) + dot(into, with_own_error) + errors[node][node]
         covariance[node] = row
+        if (bits := bits + _bits(row)) > MAX_BITS:
+            raise LimitError(
+                f"The exact covariance matrix would take more than the limit of {MAX_BITS // 8 // 10**6} MB. "
+                "Use fewer variables, or parameters with fewer digits."
+            )
         shared = combination(into, with_errors)
         add_multiple(shared, 1, errors.get(node, {}))
         with_errors[node] = {other: value for other, value in shared.items() if other not in covariance}
         for other, value in with_errors[node].items():
             by_error.setdefault(other, {})[node] = value
     return covariance
+
+
+def _bits(row: Vector) -> int:
+    """The size of a row of rationals, which grow along paths. Other numbers do not grow, or keep their own count."""
+    if type(next(iter(row.values()))) is not Rational:
+        return 0
+    return sum(height(value) for value in row.values() if type(value) is Rational)
 
 
 def restricted(row: Vector, names: Iterable[str]) -> Vector:

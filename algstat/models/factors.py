@@ -3,10 +3,12 @@
 An array may have further axes after the named ones. They are carried along, so floats can come in batches.
 """
 
+import heapq
 import math
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, reduce
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,10 +20,10 @@ from ..graphs import Independence
 MAX_CELLS = 2**20
 
 
-def require_cells(count: int) -> None:
-    if count > MAX_CELLS:
+def require_cells(cells: int) -> None:
+    if cells > MAX_CELLS:
         raise LimitError(
-            f"This needs a table of {count:,} cells, and the limit is {MAX_CELLS:,}. "
+            f"This needs a table of {cells:,} cells, and the limit is {MAX_CELLS:,}. "
             "Use fewer variables or levels, or work on the margin where the models differ."
         )
 
@@ -93,19 +95,28 @@ def product(factors: Iterable[Factor]) -> Factor:
 
 def contract(factors: Iterable[Factor], keep: Iterable[str]) -> Factor:
     """The product of the factors, summed over all other variables: one at a time, the cheapest first."""
-    factors = list(factors)
-    keep = set(keep)
-    while True:
-        linked: dict[str, set[str]] = {}
-        for factor in factors:
-            for name in factor.names:
-                if name not in keep:
-                    linked.setdefault(name, set()).update(factor.names)
-        if not linked:
-            return product(factors)
-        name = min(linked, key=lambda name: len(linked[name]))
-        involved = [factor for factor in factors if name in factor.names]
-        factors = [factor for factor in factors if name not in factor.names] + [product(involved).summed([name])]
+    keep, pool = set(keep), dict(enumerate(factors))
+    holders: dict[str, set[int]] = {}
+    for index, factor in pool.items():
+        for name in factor.names:
+            if name not in keep:
+                holders.setdefault(name, set()).add(index)
+
+    def cost(name: str) -> int:
+        return len({other for index in holders[name] for other in pool[index].names})
+
+    queue = [(cost(name), place, name) for place, name in enumerate(holders)]
+    places, fresh = {name: place for _, place, name in queue}, count(len(pool))
+    heapq.heapify(queue)
+    while queue:
+        queued_cost, _, name = heapq.heappop(queue)
+        if name in holders and queued_cost == cost(name):
+            involved, index = holders.pop(name), next(fresh)
+            pool[index] = product([pool.pop(i) for i in sorted(involved)]).summed([name])
+            for other in holders.keys() & pool[index].names:
+                holders[other] = holders[other] - involved | {index}
+                heapq.heappush(queue, (cost(other), places[other], other))
+    return product(pool.values())
 
 
 class Kernel(NamedTuple):

@@ -140,7 +140,7 @@ class GaussianAncestralModel(GaussianEdgeModel, AncestralModel):
         return None
 
     def violation(self, point: Point) -> str | None:
-        is_inside = point.is_origin or not any(self.equations(point.state))
+        is_inside = point.is_origin or self._first_failure(point, self.equations) is None
         return None if is_inside else super().violation(point)
 
     def _identify(self, covariance: State) -> tuple[list[Number], dict[str, Number]]:

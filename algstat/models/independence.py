@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
+from itertools import product
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -24,6 +27,7 @@ from .spaces import Space, State, TableSpace
 
 MAX_MINOR = 10
 MAX_POLYNOMIAL_CELLS = 2**12
+NEAR_MISS = 1e-6
 
 
 def residuals(state: State, statement: Independence) -> Iterable[Number]:
@@ -77,11 +81,11 @@ def _in_order(space: Any, statement: Independence) -> Independence:
 def _in_margins(space: TableSpace, statement: Independence) -> Math:
     """The independence as one identity between marginal tables."""
     left, right, given = statement.left, statement.right, statement.given
-    products = [[left + right + given, given], [left + given, right + given]]
-    margins = [[space.sorted(names) for names in product if names] for product in products]
+    terms = [[left + right + given, given], [left + given, right + given]]
+    margins = [[space.sorted(names) for names in term if names] for term in terms]
     return Math(
-        " - ".join(r"\,".join(f"p({', '.join(map(math_name, names))})" for names in product) for product in margins),
-        " - ".join(" ".join(f"p({', '.join(names)})" for names in product) for product in margins),
+        " - ".join(r"\,".join(f"p({', '.join(map(math_name, names))})" for names in term) for term in margins),
+        " - ".join(" ".join(f"p({', '.join(names)})" for names in term) for term in margins),
     )
 
 
@@ -129,7 +133,25 @@ def strength(state: State, statement: Independence) -> str:
         joint = state.margin(statement.variables)
         gap = joint.combined(joint.summed(left) * joint.summed(right).conditional(left), np.subtract)
         return f"the cells of that margin are off by up to {brief(np.abs(gap.array).max())}"
-    rest = conditional_covariance(state, left + right, left + right, statement.given)
-    u, v = next((u, v) for u in left for v in right if v in rest[u])
-    size = to_sympy(rest[u][v] ** 2 / (rest[u][u] * rest[v][v])).evalf() ** 0.5
-    return f"the {'partial ' * bool(statement.given)}correlation of {u} and {v} has size {brief(size)}"
+    # Long rationals are slow, and floats tell the size of all but a near miss.
+    with suppress(ArithmeticError):
+        floats = {u: {v: float(value) for v, value in row.items()} for u, row in state.items()}
+        if (largest := _largest_square(floats, statement))[0] > NEAR_MISS**2:
+            return _correlation_in_words(*largest, statement)
+    return _correlation_in_words(*_largest_square(state, statement), statement)
+
+
+def _largest_square(covariance: State, statement: Independence) -> tuple[Number, str, str]:
+    """The largest squared partial correlation between the two sides, and its pair."""
+    names = statement.left + statement.right
+    rest = conditional_covariance(covariance, names, names, statement.given)
+    squares = (
+        (rest[u].get(v, 0) ** 2 / (rest[u].get(u, 0) * rest[v].get(v, 0)), u, v)
+        for u, v in product(statement.left, statement.right)
+    )
+    return max(squares, key=itemgetter(0))
+
+
+def _correlation_in_words(square: Number, u: str, v: str, statement: Independence) -> str:
+    size = brief(to_sympy(square).evalf() ** 0.5)
+    return f"the {'partial ' * bool(statement.given)}correlation of {u} and {v} has size {size}"

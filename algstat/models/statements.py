@@ -1,12 +1,14 @@
 """Models that are defined by conditional independences."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property, partial
 from itertools import combinations, islice
+from typing import Any
 
 from ..answers import Answer, Evidence
 from ..errors import LimitError
-from ..exact.numbers import Number
+from ..exact.numbers import Number, PrimeField
 from ..graphs import Independence
 from .base import Model
 from .charts import Equations
@@ -83,8 +85,17 @@ class IndependenceModel(Model):
         state, statements = point.state, self.statements
         if isinstance(state, Distribution):
             statements = tuple(unsettled(statements, state.structure.separates))
-        failed = next((statement for statement in statements if any(residuals(state, statement))), None)
+        failed = self._first_failure(point, lambda state: (s for s in statements if any(residuals(state, s))))
         return None if failed is None else f"{failed} fails: {strength(state, failed)}"
+
+    def _first_failure(self, point: Point, failures: Callable[[State], Iterable[Any]]) -> Any:
+        """Residues modulo a prime are tried first. They show a failure far sooner than long rationals do."""
+        if point.is_rational and not self.is_discrete:
+            with suppress(ZeroDivisionError):
+                residues = self.space.mapped(point.state, PrimeField(*self.space.entries(point.state)))
+                if failure := next(filter(None, failures(residues)), None):
+                    return failure
+        return next(filter(None, failures(point.state)), None)
 
     @cached_property
     def _closure(self) -> Closure:

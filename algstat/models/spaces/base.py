@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import sympy
 
-from ...errors import PointError
+from ...errors import LimitError, PointError
 from ...exact.numbers import Number, Rational, abridged, is_float, rounded, times_root, to_exact, to_float, to_sympy
 from ...notation.display import Displayed
 from ...notation.fragments import Fragment, Heading, Paragraph, Table
 from ...notation.names import listed
+from ...progress import progress
 
 # An element of a space, over any number, in the form that charts give and equations take. States are indexed by name,
 # so two models need no common order of variables.
@@ -25,6 +26,8 @@ SHOWN_CHARACTERS = 14
 SHOWN_VARIABLES = 10
 REPORTED_VARIABLES = 8
 MAX_REPORTED_COORDINATES = 2_000
+MAX_LISTED_COORDINATES = 2**20
+QUICKLY_LISTED_COORDINATES = 50_000
 
 
 class Space(ABC):
@@ -53,7 +56,17 @@ class Space(ABC):
 
     @cached_property
     def coordinates(self) -> tuple[sympy.Symbol, ...]:
-        return tuple(map(self.symbol, self.keys()))
+        return tuple(map(self.symbol, self.listed_keys()))
+
+    def listed_keys(self) -> Iterable[Key]:
+        """All the keys, for work that makes a SymPy object for each."""
+        if self.dimension > MAX_LISTED_COORDINATES:
+            raise LimitError(
+                f"{self.dimension:,} coordinates are too many to list: the limit is {MAX_LISTED_COORDINATES:,}. "
+                "Comparisons and fits do not need the list."
+            )
+        is_slow = self.dimension > QUICKLY_LISTED_COORDINATES
+        return progress(self.keys(), "coordinates", self.dimension) if is_slow else self.keys()
 
     @property
     def polynomial_coordinates(self) -> tuple[sympy.Symbol, ...]:
@@ -218,6 +231,8 @@ def objects(values: Iterable[Number]) -> np.ndarray:
 
 def converted(array: np.ndarray, convert: Callable[[Any], Number]) -> np.ndarray:
     """The array over one kind of number: floats, rationals, or SymPy numbers if any is irrational."""
+    if convert is to_float and array.dtype == float and np.isfinite(array).all():
+        return array.copy()
     values = [convert(value) for value in array.flat]
     if values and isinstance(values[0], float):
         return np.array(values).reshape(array.shape)

@@ -5,6 +5,7 @@ work stays in covariances where the correlations would be irrational.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import combinations
 from typing import Any
@@ -20,8 +21,27 @@ from ...notation.names import listed
 from ...notation.symbols import Coordinate, rho
 from .base import ROUNDING, Key, Point, Space, State, as_array, converted, objects
 
+# Exact elimination is quick on a matrix of at most this many entries a row.
+FEW_ENTRIES = 8
+# Far more than rounding can move an eigenvalue of a correlation matrix, for each of its rows.
+EIGENVALUE_MARGIN = 1e-11
+
+
+def _least_eigenvalue(covariance: State) -> float:
+    """That of the correlation matrix, in floats; zero where floats cannot hold the matrix."""
+    with suppress(OverflowError):
+        matrix = np.array([[float(row.get(v, 0)) for v in covariance] for row in covariance.values()])
+        variances = matrix.diagonal()
+        if np.abs(matrix).max() < 1e100 and variances.min() > 1e-100:
+            return float(np.linalg.eigvalsh(matrix / np.sqrt(np.outer(variances, variances)))[0])
+    return 0.0
+
 
 def is_positive_definite(covariance: State) -> bool:
+    size = len(covariance)
+    is_dense = sum(map(len, covariance.values())) > FEW_ENTRIES * size
+    if is_dense and abs(least := _least_eigenvalue(covariance)) > EIGENVALUE_MARGIN * size:
+        return least > 0
     try:
         return all(inverse > 0 for _, inverse, *_ in Elimination(covariance, covariance).steps)
     except ZeroDivisionError:
@@ -191,7 +211,7 @@ class CorrelationSpace(Space):
         return array
 
     def _symmetrised(self, state: State) -> State:
-        for u, v in combinations(self.variables, 2):
+        for u, v in [(u, v) for u, row in state.items() for v in row if row[v] != state[v].get(u, 0)]:
             above, below = state[u].get(v, 0), state[v].get(u, 0)
             if above != below:
                 # Floating-point products are often a rounding short of symmetric.

@@ -8,6 +8,7 @@ from numbers import Real
 
 import sympy
 
+from ..progress import progress
 from .formulas import RELATIONS, Formula, enclosed, joined, latex_formula, plain_formula
 from .fragments import Equation, Inline, Math
 from .latex import is_foreign, math_name
@@ -19,6 +20,7 @@ Run = str | Formula
 # In ems. A longer name of a quantity could not be set on a line, and only repeats the label.
 _WIDEST_NAME = 30
 _FEWEST_RUN_IN, _WIDEST_RUN_IN = 4, 11
+_SET_AT_ONCE = 2_000
 _LONG_NUMBER = 10**30
 _NUMERAL = re.compile(r"-?[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?(?:e[-+][0-9]{1,3})?")
 _SYMPY = sympy.Basic | sympy.MatrixBase | sympy.NDimArray
@@ -155,7 +157,8 @@ def _equation_runs(equation: Equation) -> list[Run]:
 
 def equation_lines(equations: Sequence[Equation]) -> list[tuple[list[Run], list[Run]]]:
     """Each label and its equation. Several short equations with no label share one line."""
-    lines = [([] if e.label is None else runs(e.label), _equation_runs(e)) for e in equations]
+    counted = progress(equations, "typesetting", unit=" equations") if len(equations) > _SET_AT_ONCE else equations
+    lines = [([] if e.label is None else runs(e.label), _equation_runs(e)) for e in counted]
     if len(lines) < _FEWEST_RUN_IN or any(label or width(body) > _WIDEST_RUN_IN for label, body in lines):
         return lines
     return [([], [run for _, body in lines for run in (", ", *body)][1:])]

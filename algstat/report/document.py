@@ -72,14 +72,14 @@ class Report:
                 f"\\begin{{center}}\n{{\\LARGE {title}\\par}}\\bigskip\n{{\\large {author}\\par}}\n\\end{{center}}"
             )
         pairs = list(pairwise(["", *self.things]))
-        for before, thing in progress(pairs, "Typesetting", unit="part"):
+        for before, thing in progress(pairs, "report", unit="part"):
             if is_from("matplotlib", thing):
                 content = _saved(thing, "pdf", {"CreationDate": None})
                 name = f"figure-{hashlib.sha256(content).hexdigest()[:10]}.pdf"
                 figures[name] = content
                 parts.append(typesetting.centred(shrunk(rf"\includegraphics{{{name}}}", height=True)))
             else:
-                fragments = list(fragments_of(thing, brief=False))
+                fragments = list(progress(fragments_of(thing, brief=False), "describing", unit=" lines"))
                 # A result with no heading of its own would seem to belong to the one before it.
                 if isinstance(thing, Displayed) and isinstance(before, Displayed) and fragments:
                     fragments[:0] = [Heading(type(thing).__name__)] * (not isinstance(fragments[0], Heading))

@@ -44,7 +44,7 @@ def cholesky(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     except np.linalg.LinAlgError:
         pass
     # NumPy does not say which of them failed.
-    roots, valid = zip(*(cholesky(matrix[None]) for matrix in matrices), strict=True)  # type: ignore[assignment]
+    roots, valid = zip(*(cholesky(matrix[None]) for matrix in matrices), strict=True)
     return np.concatenate(roots), np.concatenate(valid)
 
 

@@ -133,19 +133,7 @@ def select(
     adjusted = getattr(sample, "adjusted", 0)
     ruling = Judge(pair, np.array([statistic]), local, sample.n, adjusted).ruling(rule)
     p_values = (float(ruling.against_favoured[0]), float(ruling.p_values[0]))
-    tables = [f.expected_counts for f in fits]
-    fitted = None if tables[0] is None else tables[0][None] / sample.n
-    correction = inflation(likelihood_of(first.model), fitted, sample.n, adjusted)
-    deviances = np.array([[f.deviance] for f in fits])
-    degrees = [max(f.df, local) for f, local in zip(fits, pair.degrees_of_freedom, strict=True)]
-    if all(pair.included):
-        verdict = "equivalent"
-    elif not all(f.converged for f in fits):
-        verdict = "cannot say"
-    elif misfits(deviances, degrees, correction, alpha)[0] or max(p_values) < alpha:
-        verdict = "neither fits"
-    else:
-        verdict = "ab"[ruling.favoured[0]] if min(p_values) < alpha else "cannot say"
+    verdict = _verdict(pair, fits, int(ruling.favoured[0]), p_values, alpha)
     applied = _applied(pair, rule, ruling)
     return Selection(
         a,
@@ -162,6 +150,20 @@ def select(
         float(ruling.correction[0]),
         tuple(_notes(pair, fits, verdict, alpha)),
     )
+
+
+def _verdict(pair: Pair, fits: tuple[Fit, Fit], favoured: int, p_values: tuple[float, float], alpha: float) -> str:
+    if all(pair.included):
+        return "equivalent"
+    if not all(fit.converged for fit in fits):
+        return "cannot say"
+    sample, counts = fits[0].sample, fits[0].expected_counts
+    fitted = None if counts is None else counts[None] / sample.n
+    correction = inflation(likelihood_of(fits[0].model), fitted, sample.n, getattr(sample, "adjusted", 0))
+    degrees = [max(fit.df, local) for fit, local in zip(fits, pair.degrees_of_freedom, strict=True)]
+    if misfits(np.array([[fit.deviance] for fit in fits]), degrees, correction, alpha)[0] or max(p_values) < alpha:
+        return "neither fits"
+    return "ab"[favoured] if min(p_values) < alpha else "cannot say"
 
 
 def _applied(pair: Pair, rule: str, ruling: Ruling) -> str:
@@ -196,6 +198,6 @@ def _notes(pair: Pair, fits: tuple[Fit, Fit], verdict: str, alpha: float) -> Ite
         )
     for name, fit in zip("ab", fits, strict=True):
         if not fit.converged:
-            yield f"The fit of {name} did not converge, so no choice is made."
+            yield f"The fit of {name} did not converge to a sure maximum, so no choice is made."
         elif fit.boundary:
             yield f"The fit of {name} is on the boundary."

@@ -155,3 +155,9 @@ def test_a_dask_cluster_gives_the_serial_result():
 def test_bad_arguments_name_their_cause(call, cause):
     with pytest.raises(AlgstatError, match=cause):
         call(discriminating(2, 0.2))
+
+
+def test_the_bounds_on_the_best_test_hold_its_normal_approximation():
+    contest, n = distinguish(COLLIDER, CHAIN, COLLIDER.point([0.02, 0.5])), 20_000
+    low, high = contest.best_accuracy(n)
+    assert low < (1 + math.erf((n * contest.kl) ** 0.5 / 2)) / 2 < high

@@ -75,3 +75,17 @@ def test_units_do_not_change_the_fit_of_a_series(unit):
     assert scaled.deviance == pytest.approx(plain.deviance, abs=1e-6)
     assert scaled.loglik == pytest.approx(plain.loglik - 40 * np.log(unit))
     assert scaled.standard_errors["variance"] / unit**2 == pytest.approx(plain.standard_errors["variance"])
+
+
+def test_a_short_random_walk_gets_the_greatest_maximum_on_a_grid():
+    model, grid = arma(1, 1, lags=2), np.tanh(np.linspace(-3, 3, 31))
+    for seed in range(3):
+        series = np.random.default_rng(seed).normal(size=20).cumsum()
+        series -= series.mean()
+        phi, theta = (axis.reshape(-1, 1, 1) for axis in np.meshgrid(grid, grid))
+        lags = np.abs(np.subtract.outer(range(20), range(20)))
+        later = (1 + phi * theta) * (phi + theta) * phi ** np.maximum(lags - 1, 0)
+        covariance = np.where(lags, later, 1 + 2 * phi * theta + theta**2)
+        variance = np.linalg.solve(covariance, series) @ series / 20
+        on_grid = -(20 * np.log(2 * np.pi * np.e * variance) + np.linalg.slogdet(covariance)[1]).min() / 2
+        assert on_grid - 1e-8 <= model.fit(series).loglik < on_grid + 0.1

@@ -23,6 +23,8 @@ VANISHED = 1e-7
 # A cell with less than this share may be a lent one, which must be free to fall.
 LENT = 1e-5
 RANK_TOLERANCE = 1e-5
+# A search that is damped this much has stalled.
+STALLED = 1e10
 
 
 class Image(NamedTuple):
@@ -44,7 +46,35 @@ class Image(NamedTuple):
         return np.where(self.is_inequality, np.minimum(self.constraints, 0), self.constraints)
 
 
+class _Quadratic(NamedTuple):
+    """The penalised loss near a point. `diagonal` is that of the information alone, with no penalty."""
+
+    value: np.ndarray
+    gradient: np.ndarray
+    hessian: np.ndarray
+    diagonal: np.ndarray
+
+    def rows(self, kept: np.ndarray) -> "_Quadratic":
+        return _Quadratic(*(array[kept] for array in self))
+
+
+def _gain(
+    here: _Quadratic, trial: _Quadratic, step: np.ndarray, curvature: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where a step is accepted, and the share of its predicted fall that it made."""
+    rounding = 1e-15 * (np.sqrt(np.abs(here.value)) + here.value)
+    accepted = trial.value <= here.value + rounding
+    predicted = (step * here.gradient).sum(1) - (step[:, None] @ curvature @ step[:, :, None])[:, 0, 0] / 2
+    return accepted, np.where(accepted & (predicted < 10 * rounding), 1, (here.value - trial.value) / predicted)
+
+
+def _next_caution(caution: np.ndarray, gain: np.ndarray, least: float) -> np.ndarray:
+    """Marquardt's rule: damp less after a step that kept its promise, and more after one that did not."""
+    return np.where(gain > 0.7, caution / 4, np.where(gain > 0.3, caution, 4 * np.maximum(caution, least / 2)))
+
+
 def _solved(matrix: np.ndarray, vector: np.ndarray, ridge: np.ndarray) -> np.ndarray:
+    """The solution with `ridge` added to the diagonal, found on a unit diagonal since penalties make it uneven."""
     scale = 1 / np.sqrt(matrix.diagonal(0, 1, 2) + ridge + 1e-300)
     unit = matrix * scale[:, None] * scale[:, :, None]
     index = np.arange(vector.shape[1])
@@ -90,8 +120,7 @@ class ChartPart(SearchedPart):
 
     def _quadratic(
         self, data: np.ndarray, weights: np.ndarray, parameters: np.ndarray, penalty: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """The penalised loss, its gradient, its curvature, and the diagonal of the information alone."""
+    ) -> _Quadratic:
         image = self._image(parameters)
         fitted, slopes = image.distribution, image.slopes
         if self.parents:
@@ -110,7 +139,7 @@ class ChartPart(SearchedPart):
             gradient = gradient + (active @ violations[:, :, None])[:, :, 0]
             hessian = hessian + active @ image.constraint_slopes.mT
         valid = np.isfinite(value) & np.isfinite(hessian).all((1, 2)) & np.isfinite(gradient).all(1)
-        return np.where(valid, value, np.inf), gradient, hessian, diagonal
+        return _Quadratic(np.where(valid, value, np.inf), gradient, hessian, diagonal)
 
     def _descend(
         self,
@@ -123,54 +152,54 @@ class ChartPart(SearchedPart):
     ) -> tuple[np.ndarray, np.ndarray]:
         """Minimise one stage's loss in place. The first curvature is that of `weights`, the stage before's data."""
         loss, converged = np.full(len(data), np.inf), np.zeros(len(data), bool)
-        value, gradient, hessian, diagonal = self._quadratic(data, weights, parameters, penalty)
+        here = self._quadratic(data, weights, parameters, penalty)
         active, caution = np.arange(len(data)), np.full(len(data), 1e-3 * self.is_degenerate)
-        going = np.isfinite(value)
+        going, learnt = np.isfinite(here.value), np.zeros_like(here.hessian)
         # Along a chart's flat directions secants learn only noise.
-        missing, plain_steps = np.zeros_like(hessian), MAX_STEPS if self.is_degenerate else PLAIN_STEPS
+        plain_steps = MAX_STEPS if self.is_degenerate else PLAIN_STEPS
         for count in range(MAX_STEPS):
             if not going.all():
-                missing = missing[going]
-                active, data, penalty, value, gradient, hessian, diagonal, caution = (
-                    array[going] for array in (active, data, penalty, value, gradient, hessian, diagonal, caution)
-                )
+                here = here.rows(going)
+                active, data, penalty, caution, learnt = (x[going] for x in (active, data, penalty, caution, learnt))
             if not len(active):
                 break
             tick()
-            ridge = (caution[:, None] + 1e-10) * _floored(diagonal) * self.is_degenerate
-            curvature = hessian
-            if count > plain_steps:
-                missing[~cholesky(hessian + missing + ridge[:, None] * np.eye(ridge.shape[1]))[1]] = 0
-                curvature = hessian + missing
-            step = _solved(curvature, gradient, ridge) / (1 + caution[:, None] * (not self.is_degenerate))
-            slope = (step * gradient).sum(1)
+            step, curvature = self._damped_step(here, caution, learnt if count > plain_steps else None)
             trial = self._quadratic(data, data, parameters[active] - step, penalty)
-            rounding = 1e-15 * (np.sqrt(np.abs(value)) + value)
-            better = trial[0] <= value + rounding
-            predicted = slope - (step[:, None] @ curvature @ step[:, :, None])[:, 0, 0] / 2
-            gain = np.where(better & (predicted < 10 * rounding), 1, (value - trial[0]) / predicted)
+            promise, (accepted, gain) = (step * here.gradient).sum(1), _gain(here, trial, step, curvature)
             if count >= plain_steps:
-                missing += _secant((hessian + trial[2]) / 2 + missing, step, gradient - trial[1], np.isfinite(trial[0]))
-            parameters[active[better]] -= step[better]
-            for kept, new in zip((value, gradient, hessian, diagonal), trial, strict=True):
-                kept[better] = new[better]
-            done = slope * (1 + caution) < tolerance + 1e-14 * value
-            least = 1e-5 if self.is_degenerate else 0.25
-            caution = np.where(
-                gain > 0.7, caution / 4, np.where(gain > 0.3, caution, 4 * np.maximum(caution, least / 2))
-            )
+                average = (here.hessian + trial.hessian) / 2
+                learnt += _secant(average + learnt, step, here.gradient - trial.gradient, np.isfinite(trial.value))
+            parameters[active[accepted]] -= step[accepted]
+            for kept, new in zip(here, trial, strict=True):
+                kept[accepted] = new[accepted]
+            done = promise * (1 + caution) < tolerance + 1e-14 * here.value
+            caution = _next_caution(caution, gain, 1e-5 if self.is_degenerate else 0.25)
             # A search that can go no further has converged if what it still promises is negligible.
-            stalled = caution > 1e10
-            loss[active] = value
-            converged[active] = done | (stalled & (slope * caution < 1e4 * tolerance + 1e-9 * value))
+            stalled = caution > STALLED
+            loss[active] = here.value
+            converged[active] = done | (stalled & (promise * caution < 1e4 * tolerance + 1e-9 * here.value))
             going = ~(done | stalled)
         return loss, converged
+
+    def _damped_step(
+        self, here: _Quadratic, caution: np.ndarray, learnt: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The step, and the curvature that it rests on. What secants have `learnt` is forgotten if it is not convex."""
+        ridge, curvature = np.zeros_like(here.diagonal), here.hessian
+        if self.is_degenerate:
+            ridge = (caution[:, None] + 1e-10) * _floored(here.diagonal)
+        if learnt is not None:
+            learnt[~cholesky(curvature + learnt + ridge[:, None] * np.eye(ridge.shape[1]))[1]] = 0
+            curvature = curvature + learnt
+        step = _solved(curvature, here.gradient, ridge)
+        return step if self.is_degenerate else step / (1 + caution[:, None]), curvature
 
     def _penalty_units(self, data: np.ndarray, parameters: np.ndarray, image: Image) -> np.ndarray:
         """For each constraint, the inverse of its sampling variance, roughly: so one penalty suits them all."""
         if not image.constraints.size:
             return image.constraints
-        diagonal = _floored(self._quadratic(data, data, parameters, 0 * image.constraints)[3])
+        diagonal = _floored(self._quadratic(data, data, parameters, 0 * image.constraints).diagonal)
         variance = (image.constraint_slopes**2 / diagonal[:, :, None]).sum(1) + image.constraints**2
         return np.where(variance > 0, 1 / (variance + 1e-10 * variance.max(1, keepdims=True)), 1)
 

@@ -40,6 +40,8 @@ class District(SearchedPart):
     """Its parameters are the weights of the arrows, and then the entries of Ω, with the diagonal halved."""
 
     method = "Newton's method and residual iterative conditional fitting"
+    # On nearly singular data, as few as one start in fifty may lead to the best maximum.
+    far_rounds = 3
 
     def __init__(
         self, whole: Likelihood, nodes: Sequence[str], parents: Sequence[str], edges: Sequence[Edge], graph: Graph

@@ -16,8 +16,9 @@ from ..samples import Names
 # A fit within this divergence of the data is kept. Rival maxima appear only where the model fits far worse.
 CLOSE_FIT = 0.1
 RESTARTS = 12
-# The rounds of restarts, in multiples of the first. Beyond FAR_FIT all are run: the best maximum may be hard to find.
+# The rounds of restarts, in multiples of the first.
 ROUNDS = (1, 4, 16)
+# Beyond this divergence the best maximum may be hard to find, though the restarts so far agree.
 FAR_FIT = 1.0
 # Maxima that differ by this much are rivals. The search goes on until it has found the greatest so many times.
 DISTINCT = 1e-5
@@ -148,6 +149,8 @@ class SearchedPart(Part):
     """A part whose likelihood may have several maxima."""
 
     restarts = RESTARTS
+    # The rounds that a fit beyond FAR_FIT always gets.
+    far_rounds = 2
 
     @abstractmethod
     def _start(self, data: np.ndarray, near: Solution | None) -> np.ndarray: ...
@@ -209,7 +212,7 @@ class SearchedPart(Part):
             best[rows], new_hits = self._restarted(data[rows], known, self._draws(data[rows], tries), tolerance)
             hits[rows] = hits[rows] * (known.loss <= best.loss[rows] + DISTINCT) + new_hits
             is_rugged = best.multimodal[rows] & ((stage == 0) | (hits[rows] < CONFIRMATIONS))
-            rows = rows[is_rugged | (best.loss[rows] > FAR_FIT)]
+            rows = rows[is_rugged | ((stage + 1 < self.far_rounds) & (best.loss[rows] > FAR_FIT))]
         # If just one search found it, others as hard to find are likely.
         best.converged &= ~best.multimodal | (hits > 1)
         return best

@@ -91,9 +91,8 @@ def _with_skeleton_checked(tester: Tester, pairs: list[Pair]) -> tuple[_Findings
     missing: dict[Pair, MissingEdge] = {}
     marks, findings, suspect = tester.separators.start, None, set[str]()
     while True:
-        missing |= {
-            pair: tester.separation(*pair, marks, tester.fit_level) for pair in progress(pairs, "missing edges")
-        }
+        for u, v in progress(pairs, "missing edges"):
+            missing[u, v] = tester.separation(u, v, marks, tester.fit_level)
         if rejected := [pair for pair in pairs if missing[pair].fits is False]:
             pairs, suspect = [pair for pair in pairs if missing[pair].fits is not False], suspect.union(*rejected)
             tester.separators = Separators(deduce(marks.setting.joining(rejected), {}), tester.separators.largest)

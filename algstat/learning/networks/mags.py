@@ -1,6 +1,6 @@
 """A local search among MAGs, for any score."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from heapq import heappop, heappush
 from itertools import combinations, count, product
 
@@ -13,7 +13,7 @@ _PATIENCE = 12
 _ARROWS = ("->", "<-", "<->")
 
 # The new arrow of some pairs, or None for no edge.
-Move = dict[tuple[str, str], str | None]
+Move = Mapping[tuple[str, str], str | None]
 
 
 def new_marks(graph: Graph) -> Iterator[Move]:

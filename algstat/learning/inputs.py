@@ -25,6 +25,8 @@ FEW_LEVELS = 12
 MAX_LEVELS = 48
 # Past this, rounding in the logarithms of factorials is as large as the evidence for an edge.
 MAX_OBSERVATIONS = 1e13
+# Counts may be fractions. A smaller one carries no evidence, and products of its shares would underflow.
+_LEAST_COUNT = 1e-12
 
 
 def one_of(name: str, value: Any, *options: Any) -> None:
@@ -53,7 +55,8 @@ def read_table(data: Any, counts: Any, variables: Iterable[Any] | None) -> Table
         raise DataError(f"{listed(scattered)} has a new value in most rows. This needs discrete data.")
     if sample.n > MAX_OBSERVATIONS:
         raise LimitError(f"The counts sum to {sample.n:g}, and the limit is {MAX_OBSERVATIONS:g}.")
-    return TableSample(levels, sample.rows, sample.counts)
+    kept = sample.counts > _LEAST_COUNT
+    return TableSample(levels, sample.rows[kept], sample.counts[kept])
 
 
 def without_empty_levels(sample: TableSample) -> TableSample:

@@ -204,6 +204,8 @@ def test_independent_data_give_no_edge():
     assert not learn_network(counts=np.full((2, 2, 2), 50)).graph.edges
     with pytest.raises(DataError, match="constant"):
         learn_network(counts=[[5, 6], [0, 0]])
+    with pytest.raises(DataError, match="constant"):
+        learn_network(counts=[[5, 6], [1e-200, 1e-200]])
 
 
 def classes(family, nodes=3):

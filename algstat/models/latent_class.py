@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import combinations, islice
 from typing import Any
@@ -34,7 +34,7 @@ from .spaces.base import by_name
 # How many choices of a conditioning set and one side are tried in the search for flattenings of low rank.
 MOST_SPLITS = 20_000
 MOST_CELLS_READ = 300_000
-MAX_CELLS = 512
+MAX_CELLS = 1024
 
 
 class MarginChart(Chart):
@@ -186,6 +186,13 @@ class LatentClassModel(ImageModel):
             return False
         (hidden,) = self.graph.latent
         return self.levels[hidden] == 2 and all(edge.u == hidden for edge in self.graph.edges)
+
+    def equations(self, state: State) -> Iterable[Number]:
+        if not MAX_CELLS <= self.space.dimension < MOST_CELLS_READ or not self.flattenings:
+            return super().equations(state)
+        # Too many to choose among, but any will serve to turn points away.
+        first = self.flattenings[0]
+        return first.bordered(0, [(i, i) for i in range(first.rank)], state)
 
     def _rank_at(self, point: Point | None = None) -> Rank:
         if self.space.dimension >= MAX_CELLS:

@@ -41,7 +41,7 @@ def as_names(names: Any) -> tuple[str, ...]:
         return (str(names),)
     if isinstance(names, set | frozenset):
         return tuple(sorted(set(map(str, names)), key=notation.natural_key))
-    if isinstance(names, Iterable) and getattr(names, "ndim", 1):
+    if isinstance(names, Iterable) and getattr(names, "ndim", None) != 0:
         return tuple(dict.fromkeys(map(str, names)))
     return () if names is None else (str(names),)
 

@@ -77,7 +77,7 @@ def _distinct(names: Iterable[object], what: str) -> tuple[str, ...]:
 def _with_levels(names: Iterable[object], given: Any, what: str) -> tuple[tuple[str, ...], tuple[int, ...]]:
     texts = _texts(names, what)
     levels = list(given) if isinstance(given, Iterable) and not isinstance(given, (Set, Mapping)) else [given]
-    if len(levels) != len(texts) or not all(isinstance(level, (int, Integral)) and level >= 0 for level in levels):
+    if len(levels) != len(texts) or not all(isinstance(k, (int, Integral)) and int(k) >= 0 for k in levels):
         raise ModelError(f"{what} needs one level index, counted from 0, for each of {', '.join(texts)}.")
     ordered, level_of = _distinct(texts, what), dict(zip(texts, levels, strict=True))
     return ordered, tuple(int(level_of[name]) for name in ordered)

@@ -23,8 +23,9 @@ class OutOfBudget(AlgstatError):
 class Budget:
     """Work in nominal seconds. Each step charges an estimate of its cost; no clock is read."""
 
-    def __init__(self, seconds: float = DEFAULT_SECONDS) -> None:
-        if not (isinstance(seconds, Real) and seconds > 0):
+    def __init__(self, seconds: Any = DEFAULT_SECONDS) -> None:
+        is_number = isinstance(seconds, Real)
+        if not (is_number and seconds > 0):
             raise ModelError(f"budget must be a positive number of seconds of work, not {seconds!r}.")
         self.seconds = float(seconds) if seconds < sys.float_info.max else math.inf
         self.spent = 0.0

@@ -45,11 +45,17 @@ class JetRing:
 
 
 class Jet(Truncated):
-    __slots__ = ("ring", "terms")
+    __slots__ = ("_by_degree", "ring", "terms")
 
     def __init__(self, terms: dict[int, Number], ring: JetRing) -> None:
         self.terms = terms
         self.ring = ring
+        self._by_degree: list[tuple[int, Number]] | None = None
+
+    def by_degree(self) -> list[tuple[int, Number]]:
+        if self._by_degree is None:
+            self._by_degree = sorted(self.terms.items())
+        return self._by_degree
 
     @property
     def constant(self) -> Number:
@@ -84,10 +90,10 @@ class Jet(Truncated):
             return Jet({monomial: value * other for monomial, value in self.terms.items()} if other else {}, ring)
         bound, slack, guards = ring.bound, ring.slack, ring.guards
         # Products commute, and the outer loop costs more than the inner.
-        short, long = (self.terms, other.terms) if len(self.terms) <= len(other.terms) else (other.terms, self.terms)
-        by_degree = sorted(long.items())
+        short, long = (self, other) if len(self.terms) <= len(other.terms) else (other, self)
+        by_degree = long.by_degree()
         terms: dict[int, Number] = {}
-        for left, left_value in short.items():
+        for left, left_value in short.terms.items():
             count, before = 1, len(terms)
             for right, right_value in by_degree:
                 monomial = left + right
@@ -106,6 +112,6 @@ class Jet(Truncated):
 def jet_terms(value: Number) -> Iterator[tuple[dict[int, int], Number]]:
     """The terms of a jet or a constant, by rising degree: the exponent of each variable, and the coefficient."""
     if isinstance(value, Jet):
-        yield from ((value.ring.exponents(monomial), c) for monomial, c in sorted(value.terms.items()))
+        yield from ((value.ring.exponents(monomial), c) for monomial, c in value.by_degree())
     elif value:
         yield {}, Rational(value)

@@ -14,6 +14,9 @@ from ..errors import LimitError, ModelError
 from .numbers import MAX_DIGITS, Number, Rational, height, to_exact, to_sympy
 
 MAX_TERMS = 300_000
+MAX_POLYNOMIAL_BYTES = 80_000_000
+# What a product may take if none of its terms merge. flint aborts the interpreter where it cannot allocate.
+MAX_PRODUCT_BYTES = 480_000_000
 MAX_DEGREE = 10_000
 MAX_NESTING = 100
 
@@ -74,9 +77,12 @@ def terms_of(polynomial: Any) -> list[Term]:
 
 def checked_product(first: Any, second: Any) -> Any:
     """The product of two flint polynomials, unless it could be too large to hold."""
-    if len(first) * len(second) > 100 * MAX_TERMS or len(product := first * second) > MAX_TERMS:
+    # A term takes a word for its coefficient, and a byte or more for each variable of the ring.
+    term_bytes = 8 + max(first.context().nvars(), 8)
+    most = min(MAX_TERMS, MAX_POLYNOMIAL_BYTES // term_bytes)
+    if len(first) * len(second) * term_bytes > MAX_PRODUCT_BYTES or len(product := first * second) > most:
         raise LimitError(
-            f"A polynomial is too large to expand: the limit is {MAX_TERMS:,} terms. "
+            f"A polynomial is too large to expand: the limit is {most:,} terms. "
             "Comparisons of graphs, tangent spaces and fits do not need the expansion."
         )
     return product

@@ -30,7 +30,7 @@ def within_closures(meeting: Meeting, models: Iterable[Model], work: Work) -> Me
     evidence, is_settled = [meeting.contact.evidence], True
     for stratum in (model.stratum(state) for model in models):
         zeros = stratum and Search(germ, stratum.zeros, work, at_least=0).run()
-        if not isinstance(zeros, Contact) or zeros.order < math.inf:
+        if stratum is None or not isinstance(zeros, Contact) or zeros.order < math.inf:
             is_settled = False
         elif stratum.is_inside:
             evidence += Evidence("a model holds almost all of the closures' intersection"), zeros.evidence

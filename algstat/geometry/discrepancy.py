@@ -1,20 +1,20 @@
 """How two manifolds part: each is a graph over the common tangent space, and the graphs are subtracted."""
 
 from functools import cache
-from typing import Any
 
 import sympy
 
 from ..exact.linear import add_multiple
-from ..exact.numbers import Number
+from ..exact.numbers import Field, Number
 from ..exact.truncated import Truncated, constant
 from ..models.spaces import Key, State
-from .frames import Frame, linear_forms, writing_cost
+from .frames import Frame
 from .germs import Germ
 from .leading import leading_forms
 from .manifolds import Manifold, ambient
 from .tangents import tangent_space_of
 from .work import Work
+from .writing import linear_forms, writing_cost
 
 
 def discrepancy(first: Manifold, second: Manifold, order: int, work: Work) -> dict[sympy.Symbol, sympy.Expr]:
@@ -27,22 +27,22 @@ def _higher(first: Manifold, second: Manifold, order: int, work: Work) -> dict[K
     frame = Frame(first.locus, point, first.model.free_coordinates(space), work.budget)
 
     @cache
-    def solver(field: Any) -> Germ:
+    def solver(field: Field) -> Germ:
         return Germ(ambient(point).cut(second.equations), field, work.budget)
 
-    def onto_second(state: State, field: Any, zero: Truncated) -> State:
+    def onto_second(state: State, field: Field, zero: Truncated) -> State:
         if second.project is not None:
             return second.project(state)
         germ, parameters = solver(field), space.parameters(state)
         return germ.locus.chart(germ.lift([parameters[j] - constant(parameters[j]) for j in germ.free], zero))
 
-    def gap(state: State, field: Any, zero: Truncated) -> dict[Key, Number]:
+    def gap(state: State, germ: Germ, zero: Truncated) -> dict[Key, Number]:
         # The nearby point of the second model differs by O(t^order). Sliding it along the tangent space to the same
         # tangent coordinates changes that leading term linearly.
         difference = space.displacement(state)
-        add_multiple(difference, -1, space.displacement(onto_second(state, field, zero)))
-        for key in difference.keys() & frame.basis.keys():
-            add_multiple(difference, -difference[key], frame.basis[key])
+        add_multiple(difference, -1, space.displacement(onto_second(state, germ.field, zero)))
+        if slide := {key: difference[key] for key in difference.keys() & frame.moves.keys()}:
+            add_multiple(difference, -1, space.displacement(frame.state(slide, zero, germ)))
         return difference
 
     return leading_forms(frame, gap, order, work)

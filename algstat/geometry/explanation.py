@@ -6,7 +6,6 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from ..answers import Answer, Undecided
-from ..notation import terminal
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Math, Paragraph
 from .agreement import agreeing_edges
@@ -24,6 +23,8 @@ class Explanation(Displayed, str):
     parts: tuple[Fragment, ...]
 
     def __new__(cls, parts: tuple[Fragment, ...]) -> "Explanation":
+        from ..notation import terminal
+
         text = super().__new__(cls, terminal.render(parts))
         text.parts = parts
         return text

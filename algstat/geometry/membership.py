@@ -10,12 +10,12 @@ import numpy as np
 from ..answers import Answer, Evidence, Undecided
 from ..budget import Budget
 from ..errors import PointError
-from ..exact.numbers import NoSquareRoot, Number, brief, sign, to_sympy
+from ..exact.numbers import NoSquareRoot, brief, sign, to_sympy
 from ..models import Model, Point
 from ..models.charts import RANDOM_BITS
 from ..models.combined import Combination, Union
 from ..models.embedded import Embedded
-from ..models.spaces import CorrelationSpace, State
+from ..models.spaces import CorrelationSpace, Space, State
 from ..models.spaces.base import ROUNDING, has_floats
 from . import singular
 
@@ -83,22 +83,15 @@ def _rounded_violation(model: Model, point: Point) -> str | None:
     """A condition fails if it misses by more than a relative change of `ROUNDING` in the point could explain."""
     space, rng = point.space, random.Random(0)
 
-    def conditions(state: State) -> np.ndarray:
-        with suppress(OverflowError):
-            slacks = (min(float(value), 0.0) for value, _ in model.slacks(state))
-            if np.isfinite(found := np.array([*map(float, model.equations(state)), *slacks])).all():
-                return found
-        raise PointError("The model's conditions overflow floating point here. Give the point in exact numbers.")
-
-    def nudged(value: Number) -> float:
+    def nudged(value: float) -> float:
         return value + NUDGE * rng.uniform(-1, 1) * (1.0 if isinstance(space, CorrelationSpace) else abs(value))
 
     values = [float(value) for value in space.values(point.state)]
-    at_point = conditions(_state(point, values))
-    missed = at_point != 0
+    equations, slacks = _conditions(model, values, space)
+    at_point, missed = np.hstack([equations, slacks]), np.hstack([equations != 0, slacks < 0])
     for _ in range(NUDGES):
         if missed.any():
-            moved = conditions(_state(point, [nudged(value) for value in values]))
+            moved = np.hstack(_conditions(model, [nudged(value) for value in values], space))
             missed &= np.abs(at_point) > np.abs(moved - at_point) * ROUNDING / NUDGE
     if missed.any():
         exact = _exact_violation(model, space.point(point), boundary=True)
@@ -108,5 +101,12 @@ def _rounded_violation(model: Model, point: Point) -> str | None:
     return None
 
 
-def _state(point: Point, values: list[float]) -> State:
-    return point.space.mapped(point.space.state(values), float)
+def _conditions(model: Model, values: list[float], space: Space) -> tuple[np.ndarray, np.ndarray]:
+    """The equations and the slacks, in floats."""
+    state = space.mapped(space.state(values), float)
+    with suppress(OverflowError):
+        equations = np.fromiter(model.equations(state), float)
+        slacks = np.fromiter((value for value, _ in model.slacks(state)), float)
+        if np.isfinite(equations).all() and np.isfinite(slacks).all():
+            return equations, slacks
+    raise PointError("The model's conditions overflow floating point here. Give the point in exact numbers.")

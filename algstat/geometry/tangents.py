@@ -17,10 +17,11 @@ from ..models.spaces import Key
 from ..notation.display import Displayed
 from ..notation.fragments import Equation, Fragment, Heading, Paragraph, Table
 from . import singular
-from .frames import Frame, as_direction, linear_forms
+from .frames import Frame
 from .manifolds import Manifold, smooth_germ
 from .sites import Site
 from .work import Work
+from .writing import as_direction, linear_forms
 
 SHOWN = 12
 REPORTED = 200
@@ -207,7 +208,7 @@ def tangent_space_of(manifold: Manifold, work: Work) -> TangentSpace:
     model, point = manifold.model, manifold.point
     if (axes := model.tangent_coordinates(point, point.space)) is not None:
         return TangentSpace(point, {key: {key: 1} for key in sorted(axes)}, manifold.evidence)
-    frame = Frame(manifold.locus, point, model.free_coordinates(point.space), work.budget, moves=False)
+    frame = Frame(manifold.locus, point, model.free_coordinates(point.space), work.budget)
     return TangentSpace(point, frame.basis, manifold.evidence)
 
 

@@ -26,11 +26,12 @@ from ..notation.fragments import Equation, Fragment, Heading, Paragraph, Table
 from ..notation.names import is_integer, listed, natural_key
 from ..notation.symbols import Coordinate
 from .contact import Contact, Search
-from .frames import Frame, in_coordinates
+from .frames import Frame
 from .leading import leading_forms
 from .manifolds import Manifold, smooth_germ
 from .sites import Result, Site
 from .work import Work
+from .writing import in_coordinates
 
 
 def taylor(
@@ -179,7 +180,7 @@ class Expansion(Displayed):
 
         def expand(manifold: Manifold, work: Work) -> sympy.Expr:
             frame = self._frame(manifold, work)
-            keys = list(frame.basis)
+            keys = list(frame.moves)
             ring = JetRing(len(keys), int(degree), work.budget)
             state = frame.exact_state({key: ring.linear(0, {i: 1}) for i, key in enumerate(keys)}, ring.linear(0, {}))
             terms = (term for term in jet_terms(self._function(state)[0]) if only in (None, sum(term[0].values())))

@@ -5,15 +5,15 @@ from itertools import islice
 
 import sympy
 
-from ..exact.linear import combination
 from ..exact.numbers import Number
 from ..exact.series import SeriesRing
 from ..models import Point
 from ..models.spaces import Key
-from .frames import Frame, as_direction
+from .frames import Frame
 from .germs import Germ
 from .manifolds import Meeting
 from .work import Work
+from .writing import as_direction
 
 Weights = dict[Key, Number]
 
@@ -38,7 +38,7 @@ def find_witness(
         curve = germ.line([work.field(slope) for slope in frame.direction(weights, germ)], ring)
         return any(meeting.equations(germ.locus.chart(curve)))
 
-    weights, size = dict.fromkeys(frame.basis, 1), 1
+    weights, size = dict.fromkeys(frame.moves, 1), 1
     while not is_witness(weights):
         size *= 3
         work.budget.spend(ring.seconds() + SECONDS_PER_TRY * size.bit_length())
@@ -46,8 +46,7 @@ def find_witness(
     if order <= MOST_TIDIED_ORDER:
         allowed = max(TIDYING_SECONDS, TIDYING_SHARE * ring.seconds())
         weights = _fewest(weights, lambda fewer: ring.seconds() < allowed and is_witness(fewer))
-    vector = combination(weights, frame.basis)
-    return as_direction(vector, point, min(weights))
+    return as_direction(frame.vector(weights), point, min(weights))
 
 
 def _fewest(weights: Weights, is_witness: Callable[[Weights], bool]) -> Weights:

@@ -16,16 +16,15 @@ from ..exact.numbers import Number, brief, to_sympy
 from ..exact.polynomials import MAX_TERMS, PolynomialRing, expanded_determinant
 from ..graphs import Independence
 from ..graphs.names import written_list
-from ..notation.formulas import partial_correlation
 from ..notation.fragments import Math
 from ..notation.latex import math_name
-from ..notation.symbols import rho
+from ..notation.symbols import partial_correlation, rho
 from .constraints import Constraint
 from .covariance import conditional_covariance
 from .factors import Distribution
 from .spaces import Space, State, TableSpace
 
-MAX_MINOR = 10
+MAX_MINOR = 9
 MAX_POLYNOMIAL_CELLS = 2**12
 NEAR_MISS = 1e-6
 

@@ -121,3 +121,13 @@ def test_a_display_leaves_out_a_discrepancy_that_is_costly_until_it_is_read(monk
     result = compare(gaussian("1 -> 2 -> 3 -> 4"), gaussian("1 <-> 2 <-> 3 <-> 4"))
     assert "read .discrepancy" in repr(result)
     assert len(result.discrepancy) == 2 and "read .discrepancy" not in repr(result)
+
+
+def test_leaving_out_the_coordinates_that_do_not_occur_keeps_the_discrepancy(monkeypatch):
+    chain = " -> ".join(map(str, range(1, 19)))
+    a, b = gaussian(f"{chain} -> x <- y"), gaussian(f"{chain} -> x -> y")
+    point = a.point({f"{i} -> {i + 1}": sympy.Rational(i, 20) for i in range(1, 18)})
+    monkeypatch.setattr("algstat.geometry.leading.EVALUATIONS_FOR_HALVING", 0)
+    halved = compare(a, b, point).discrepancy
+    monkeypatch.setattr("algstat.geometry.leading.FEW_COORDINATES", 100)
+    assert len(halved) == 18 and halved == compare(a, b, point).discrepancy

@@ -215,3 +215,9 @@ def test_floats_that_print_alike_are_different_models():
 
 def test_a_union_of_many_parts_never_multiplies_their_equations():
     assert not LINES.is_smooth() and LINES.tangent_space([1, 2, 4]).basis == [{x: 1, y: 2, z: 4}]
+
+
+def test_floats_on_a_boundary_are_within_rounding_on_either_side():
+    arc = semialgebraic([x**2 + y**2 - 1, y >= x], [x, y])
+    root = math.sqrt(0.5)
+    assert arc.contains([root, math.nextafter(root, 0)]) and not arc.contains([0.8, 0.6])

@@ -12,7 +12,6 @@ from sympy.printing.latex import LatexPrinter, greek_letters_set
 from .latex import math_name
 from .numerals import digits, figures, latex_digits
 from .symbols import Coordinate, rho
-from .symbols import partial_correlation as partial_correlation
 from .terms import Term, terms_in_order
 
 # Terms, each a list of factors. A line breaks between terms if it can, and between factors if it must.

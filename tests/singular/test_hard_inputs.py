@@ -63,6 +63,17 @@ def test_a_long_direction_has_its_curve():
     assert plane(y**2 - x**3).tangent_cone().contains([10**400 + 7, 0]).witness
 
 
+def test_an_endless_budget_can_be_shared():
+    a, b = (semialgebraic([x**2 + x * y + y**2 - power], [x, y, z]) for power in (0, z**3))
+    assert compare(a, b, budget=math.inf).one_sided == (1, Fraction(3, 2))
+
+
+def test_generic_arcs_are_tried_before_an_axis_that_lies_in_the_closure():
+    """On z = 0 the lowest form is x y^2, which is negative in the direction (-1, 1, 0)."""
+    region = semialgebraic([y * (x**2 * z + x * y - z**3) > 0], [x, y, z])
+    assert compare(semialgebraic([z], [x, y, z]), region).one_sided == (1, 1)
+
+
 def test_radii_may_come_from_a_generator():
     assert estimate_order(plane(y), plane(x), radii=(10.0**-n for n in (3, 5))).order == 1
 

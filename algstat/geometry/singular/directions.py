@@ -160,7 +160,7 @@ class Directions:
     def _sample(self, problem: Tropical, share: float) -> tuple[Direction, int] | None:
         piece, rng = problem.piece, self.work.random
         sizes = [problem.size(variable) for variable in piece.ring.variables]
-        moving = [f"(and (not {sizes[i].zero}) (= {sizes[i].order} 1.0))" for i in piece.free if rng.random() < share]
+        moving = [sizes[i].is_first_order for i in piece.free if rng.random() < share]
         signed = [sizes[i].has(frozenset({0, rng.choice((1, -1))})) for i in piece.free]
         plain = [problem.without_cancelling(p) for p, signs in piece.conditions if signs != ZERO]
         plain += [negated(size.zero) for size in sizes[self.size :]]

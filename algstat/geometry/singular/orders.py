@@ -7,6 +7,7 @@ The class that is worst for the moves then gives an explicit arc, which bounds i
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from ...exact.numbers import Number, Rational
 from .curves import curve_order, is_curve
@@ -19,7 +20,7 @@ from .pieces import Piece
 from .plane import flattened, least, plane_order
 from .refinement import refine
 from .solver import RealWork, all_of, any_of, negated, number
-from .tropical import Tropical
+from .tropical import Size, Tropical
 
 MAX_ROUNDS = 120
 MAX_FAILED_CLASSES = 10
@@ -68,7 +69,7 @@ class Approach:
                 if not self.failures:
                     self.bounds.lower = self.bounds.upper
                 break
-            if found is not None and not self._advance(found, level):
+            if found is not None and not (self._advance(found, level) or self._advance_generic(found, level)):
                 self.failures += 1
                 if self.failures > MAX_FAILED_CLASSES:
                     break
@@ -84,14 +85,16 @@ class Approach:
         if not self.covers or not any(piece.has_hidden for piece in self.covers[-1]):
             return self.problem.find(wish)
         # With no moves to steer by, arcs are tried at random.
-        variables = [self.problem.size(self.problem.piece.ring.variables[i]) for i in self.problem.piece.free]
-        for share in (1, 0.6, 0.3):
-            chosen = [size for size in variables if self.work.random.random() < share]
-            moving = (f"(and (not {s.zero}) (= {s.order} 1.0))" for s in chosen if self.work.random.random() < 0.8)
-            signed = (s.has(frozenset({0, self.work.random.choice((1, -1))})) for s in chosen)
-            if (found := self.problem.find(all_of([wish, *moving, *signed]))) is not None:
-                return found
-        return self.problem.find(wish)
+        sizes = [self.problem.size(self.problem.piece.ring.variables[index]) for index in self.problem.piece.free]
+        wishes = (all_of([wish, self._random_wish(sizes, share)]) for share in (1, 0.6, 0.3))
+        return next(filter(None, map(self.problem.find, chain(wishes, [wish]))), None)
+
+    def _random_wish(self, sizes: Sequence[Size], share: float) -> str:
+        """Signs for a share of the variables, most of which then move at first order."""
+        rng = self.work.random
+        chosen = [size for size in sizes if rng.random() < share]
+        moving = [size.is_first_order for size in chosen if rng.random() < 0.8]
+        return all_of([*moving, *(size.has(frozenset({0, rng.choice((1, -1))})) for size in chosen)])
 
     def _next_level(self) -> Number | None:
         """The least level that some class has, or None if no class is left."""
@@ -113,6 +116,15 @@ class Approach:
             return True
         turned = [target.turn(found, level) for target in self.targets]
         return any(turned) or self._widen(found, level) or refine(self.problem, found)
+
+    def _advance_generic(self, found: ArcClass, level: Number) -> bool:
+        """Before a class is given up, try those with its signs in which every variable moves at first order."""
+        piece = self.problem.piece
+        if level != 1 or all(found.orders[index] == 1 for index in piece.free):
+            return False
+        moving = (self.problem.size(piece.ring.variables[index]).is_first_order for index in piece.free)
+        generic = self.problem.find(all_of([f"(<= {self.level} 1.0)", self.problem.pattern(found), *moving]))
+        return generic is not None and self._advance(generic, level)
 
     def _widen(self, found: ArcClass, level: Number) -> bool:
         count = len(self.targets)

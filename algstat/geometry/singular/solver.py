@@ -26,6 +26,8 @@ CLOCK_MARGIN = 2
 CLOCK_SLACK = 0.1
 # z3 counts its steps in 32 bits.
 MAX_CHECK_SECONDS = 600
+# Steps take shares of what is left, so even an endless budget needs a size.
+MAX_SECONDS = 1e6
 # Powers are written out as products.
 MAX_FORMULA_FACTORS = 1_000_000
 
@@ -161,8 +163,8 @@ class RealWork:
 
     def restart(self, budget: Budget) -> None:
         """Begin another question, with a budget of its own."""
-        self.budget = budget
-        self._deadline = self._clock() + budget.remaining * CLOCK_MARGIN + CLOCK_SLACK
+        self.budget = budget if budget.remaining <= MAX_SECONDS else _Share(budget, MAX_SECONDS)
+        self._deadline = self._clock() + self.budget.remaining * CLOCK_MARGIN + CLOCK_SLACK
 
     def spend(self, seconds: float) -> None:
         """Charge for a step before taking it."""

@@ -41,6 +41,10 @@ class Size(NamedTuple):
         }
         return any_of(by_sign[each] for each in sorted(signs))
 
+    @property
+    def is_first_order(self) -> str:
+        return all_of([negated(self.zero), f"(= {self.order} 1.0)"])
+
     def beyond(self, order: str) -> str:
         """It is zero, or of greater order."""
         return any_of([self.zero, f"(> {self.order} {order})"])
@@ -119,7 +123,7 @@ class Tropical:
     def normalise(self) -> None:
         """Keep only the arcs that move, at distance t from the origin."""
         norm = self.largest([self._of(index) for index in self.piece.free])
-        self.require(all_of([negated(norm.zero), f"(= {norm.order} 1.0)"]))
+        self.require(norm.is_first_order)
 
     def _declare(self, function: Polynomial) -> int:
         index = self._indices[function] = len(self.functions)

@@ -22,6 +22,9 @@ _MOST_SHUFFLED = 12
 # Shuffling stops when it has read the data this many times as often as the first search did.
 _EFFORT = 3
 
+# A node's score; its parents; and the later nodes that it would have taken, which alone could change those.
+_Family = tuple[float, int, int]
+
 
 def _prefixes(order: list[int]) -> list[int]:
     return list(accumulate((1 << node for node in order), initial=0))
@@ -50,33 +53,44 @@ class OrderSearch:
         best = max(options, key=lambda option: self._family(node, option))
         return (self._family(node, parents), parents) if best == parents else self._pruned(node, best)
 
-    def _best_family(self, node: int, earlier: int) -> tuple[float, int]:
-        """The score of a node, and its parents."""
-        parents = 0
-        while parent := next(filter(earlier.__and__, self._gaining(node, parents)), 0):
-            parents |= parent
-        return self._pruned(node, parents)
+    def _best_family(self, node: int, earlier: int) -> _Family:
+        parents = wanted = 0
+        while True:
+            for parent in self._gaining(node, parents):
+                if parent & earlier:
+                    parents |= parent
+                    break
+                wanted |= parent
+            else:
+                return *self._pruned(node, parents), wanted
 
     def _score(self, order: list[int]) -> float:
-        return sum(score for score, _ in map(self._best_family, order, _prefixes(order)))
+        return sum(score for score, _, _ in map(self._best_family, order, _prefixes(order)))
 
     def dag(self, order: list[int]) -> Graph:
         """The order's DAG, whose nodes are named by their numbers."""
         families = zip(order, map(self._best_family, order, _prefixes(order)), strict=True)
-        edges = [(parent, "->", node) for node, (_, parents) in families for parent in bits(parents)]
+        edges = [(parent, "->", node) for node, (_, parents, _) in families for parent in bits(parents)]
         return Graph.from_edges(edges, nodes=order)
+
+    def _scores_by_place(self, others: list[int], node: int) -> np.ndarray:
+        """The score, up to a constant, with a node before each of the others, and after them all."""
+        own, _, own_wanted = self._best_family(node, 0)
+        totals, lost = [own], 0.0
+        for other, earlier in zip(others, _prefixes(others), strict=False):
+            without, _, wanted = self._best_family(other, earlier)
+            if wanted >> node & 1:
+                lost += self._best_family(other, earlier | 1 << node)[0] - without
+            if own_wanted >> other & 1:
+                own, _, own_wanted = self._best_family(node, earlier | 1 << other)
+            totals.append(own - lost)
+        return np.array(totals)
 
     def _move(self, order: list[int], node: int) -> bool:
         """Put a node in one of its best places, and say whether that gained."""
         now = order.index(node)
         del order[now]
-        prefixes = _prefixes(order)
-        # What each of the others loses when the node moves past it, and so cannot be its parent.
-        losses = (
-            self._best_family(other, earlier | 1 << node)[0] - self._best_family(other, earlier)[0]
-            for other, earlier in zip(order, prefixes, strict=False)
-        )
-        totals = np.array([self._best_family(node, earlier)[0] for earlier in prefixes]) - np.cumsum([0, *losses])
+        totals = self._scores_by_place(order, node)
         is_best = totals >= totals.max() - self.scores.rounding
         order.insert(self._rng.choice(np.flatnonzero(is_best).tolist()), node)
         return bool(totals.max() > totals[now] + 100 * self.scores.rounding)

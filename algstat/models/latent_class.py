@@ -187,9 +187,9 @@ class LatentClassModel(ImageModel):
         (hidden,) = self.graph.latent
         return self.levels[hidden] == 2 and all(edge.u == hidden for edge in self.graph.edges)
 
-    def equations(self, state: State) -> Iterable[Number]:
+    def _screen(self, state: State) -> Iterable[Number]:
         if not MAX_CELLS <= self.space.dimension < MOST_CELLS_READ or not self.flattenings:
-            return super().equations(state)
+            return super()._screen(state)
         # Too many to choose among, but any will serve to turn points away.
         first = self.flattenings[0]
         return first.bordered(0, [(i, i) for i in range(first.rank)], state)

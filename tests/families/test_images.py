@@ -149,3 +149,11 @@ def test_a_report_shows_a_minor_of_each_flattening():
     constraints = pickle.loads(pickle.dumps(classes(2, 4).constraints()))
     shown = next(constraints.by_statement[0].fragments(False))
     assert sympy.expand(shown.left.doit() - constraints[0]) == 0
+
+
+def test_floats_near_a_singular_point_are_not_refused():
+    independent = discrete("1; 2", levels=5)
+    assert classes(4, 2, levels=5).contains(np.asarray(independent.generic_point()))
+    surface = parametric([-(s**3) - s * t / 2, -s * t**2, s**2 + s * t**2 / 2 - s * t], [s, t], [x, y, z])
+    answer = surface.contains(np.array([30004759373888.0, 553071312e12, -276535595991097550192.0]) / 912673)
+    assert isinstance(answer, Undecided) or answer

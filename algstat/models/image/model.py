@@ -21,7 +21,7 @@ from ...budget import Budget, OutOfBudget
 from ...errors import LimitError, PointError
 from ...exact.enclosures import float_jacobian, has_rank, nearby_rational, proves_preimage
 from ...exact.fractions import PolynomialFraction
-from ...exact.numbers import Number, PrimeField, to_float
+from ...exact.numbers import Number, PrimeField, Rational, to_float
 from ...exact.polynomials import PolynomialRing, to_expression
 from ...exact.relations import Relations
 from ..base import Model
@@ -130,6 +130,14 @@ class ImageModel(Model):
         return Chosen([(part, indices) for part, indices in rank.parts.items() if self.is_proved(part)])
 
     def equations(self, state: State) -> Iterable[Number]:
+        if not any(isinstance(value, float) for value in self.space.entries(state)):
+            return self._screen(state)
+        # Near a singular point a polynomial is smaller than the rounding of its terms, so floats are read exactly.
+        exact = self.space.mapped(state, lambda value: Rational(*float(value).as_integer_ratio()))
+        return [float(value) for value in self._screen(exact)]
+
+    def _screen(self, state: State) -> Iterable[Number]:
+        """The values of the equations that turn points away."""
         return self._equations(state)
 
     def _has_all_equations(self) -> bool:

@@ -123,7 +123,7 @@ class Pair:
 
     def _tighter(self) -> Iterator[int]:
         """The codimensions of a in other smooth supermodels."""
-        models = [getattr(model, "equivalent", None) or model for model in self.models]
+        models = [model.equivalent or model for model in self.models]
         for side, (own, other) in enumerate((models, models[::-1])):
             if isinstance(own, GaussianEdgeModel):
                 # Its statements have full rank everywhere, so those that are shared define a manifold.

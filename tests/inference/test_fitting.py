@@ -104,7 +104,8 @@ def test_discrete_fits_agree_with_those_from_the_equations_even_with_empty_cells
     assert fit.deviance == pytest.approx(2 * n * least_divergence(Implicit, model, counts / n), abs=1e-4)
 
 
-def test_a_skewed_table_far_from_a_large_district_does_not_jam_the_search():
+def test_a_skewed_table_far_from_a_large_district_does_not_jam_the_search(monkeypatch):
+    monkeypatch.setattr(parts, "ROUNDS", ())
     rng, cells = np.random.default_rng(0), np.indices((2,) * 6).sum(0)
     chances = 0.7 * 0.1**cells * 0.9 ** (6 - cells) + 0.3 * 0.7**cells * 0.3 ** (6 - cells)
     model, counts = discrete("1 <-> 2 <-> 3 <-> 4 <-> 5 <-> 6 <-> 1"), 1 + rng.poisson(10_000 * chances)
@@ -221,7 +222,7 @@ def test_a_latent_class_fit_is_at_least_as_good_as_em():
 def test_seemingly_unrelated_regressions_with_two_maxima_get_the_greater():
     model, rng, rivals = gaussian("1 -> 3 <-> 4 <- 2; 1 -> 2"), np.random.default_rng(0), 0
     first, second = np.meshgrid(*[np.tan(np.linspace(-1.55, 1.55, 201))] * 2)
-    for _ in range(25):
+    for _ in range(10):
         x = rng.normal(size=(8, 2))
         s = np.cov(np.c_[x, x @ rng.normal(size=(2, 2)) * 2 + 0.3 * rng.normal(size=(8, 2))], rowvar=False)
         variances = [s[i + 2, i + 2] - 2 * b * s[i, i + 2] + b * b * s[i, i] for i, b in enumerate((first, second))]

@@ -55,8 +55,8 @@ def plan(model: Model) -> tuple[Part, ...]:
 
 
 def _parts(model: Model, whole: Likelihood) -> Iterator[Part]:
-    if (equivalent := getattr(model, "equivalent", None)) is not None:
-        yield from _parts(equivalent, whole)
+    if model.equivalent is not None:
+        yield from _parts(model.equivalent, whole)
     elif isinstance(model, ArmaModel):
         yield ArmaPart(whole, model.p, model.q)
     elif len(options := _options(model)) > 1:

@@ -4,14 +4,16 @@ import argparse
 import importlib
 import multiprocessing
 import re
-import resource
+from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
+from itertools import compress
 from pathlib import Path
 
-from .harness import Row
+from .harness import Row, peak_megabytes
 
 FOLDER = Path(__file__).parent
 PAGE = FOLDER.parent / "docs" / "benchmarks.md"
+HEADER = ["Work", "Seconds", "Target", "Peer", "Peer's seconds", "Speed-up", "Note"]
 TOPICS = sorted(path.stem for path in FOLDER.glob("[!_]*.py") if "\ndef run(" in path.read_text(encoding="utf-8"))
 
 
@@ -19,19 +21,24 @@ def seconds(value: float | None) -> str:
     return "" if value is None else f"{value:.3g}"
 
 
-def line(row: Row) -> str:
+def cells(row: Row) -> list[str]:
     ratio = f"{row.peer_seconds / row.seconds:.3g}×" if row.peer_seconds and row.seconds else ""
-    cells = [row.work, seconds(row.seconds), row.target, row.peer, seconds(row.peer_seconds), ratio, row.note]
-    return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
+    return [row.work, seconds(row.seconds), row.target, row.peer, seconds(row.peer_seconds), ratio, row.note]
+
+
+def line(texts: Iterable[str]) -> str:
+    return "| " + " | ".join(text.replace("|", r"\|") for text in texts) + " |"
 
 
 def table(topic: str) -> str:
-    lines = ["| Work | Seconds | Target | Peer | Peer's seconds | Speed-up | Note |", "|---" * 7 + "|"]
+    """The topic's rows, without the columns that none of them fills."""
+    rows = []
     for row in importlib.import_module(f"benchmarks.{topic}").run():
-        lines.append(line(row))
-        print(lines[-1], flush=True)
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return "\n".join([*lines, "", f"Peak memory of the whole topic: {megabytes:.0f} MB."])
+        rows.append(cells(row))
+        print(line(rows[-1]), flush=True)
+    used = [any(column) for column in zip(*rows, strict=True)]
+    lines = [line(compress(texts, used)) for texts in (HEADER, ["---"] * len(HEADER), *rows)]
+    return "\n".join([*lines, "", f"Peak memory of the topic's own process: {peak_megabytes():.0f} MB."])
 
 
 def rewrite(topic: str, text: str) -> None:

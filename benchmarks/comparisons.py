@@ -4,12 +4,12 @@ import random
 import shutil
 import subprocess
 from collections.abc import Callable, Iterator
-from fractions import Fraction
 from functools import partial
 
+import numpy as np
 import sympy
 
-from algstat import Comparison, Undecided, compare, discrete, gaussian, read_parameters
+from algstat import Comparison, Graph, Undecided, compare, discrete, gaussian, is_submodel, read_parameters
 
 from .harness import Row, cpu_seconds
 from .inputs import discriminating_pair, public_file, public_network, random_mag, remarked, reversals
@@ -75,7 +75,7 @@ def discriminating_paths() -> Iterator[Row]:
     yield Row(f"Four nodes (k = 3): {three}", seconds(pair(3), repeat=20), "5 ms")
     peer = "Singular, continuants (order alone)"
     yield Row(
-        f"Discriminating path, k = 28: {three}", seconds(pair(28), repeat=3), "100×", peer, singular_by_continuants(28)
+        f"Discriminating path, k = 28: {three}", seconds(pair(28), repeat=5), "100×", peer, singular_by_continuants(28)
     )
     peer = "SymPy, continuants (the floor)"
     yield Row(
@@ -112,6 +112,19 @@ def example_d_1(k: int) -> Comparison:
     return compare(discrete(f"1 -> {middle} <- 2", markov="lwf"), discrete(f"1 -- {middle} -- 2"))
 
 
+def dependent_case(rng: random.Random, arrows: float) -> tuple[str, str, np.ndarray]:
+    """Two MAGs with one skeleton, and a joint table from as many of their common arrows as keep it in both."""
+    first = random_mag(rng, 10, arrows, 0.3)
+    second = remarked(rng, first, 3)
+    edges = sorted(edge for edge in set(first.edges) & set(second.edges) if edge.arrow == "->")
+    while True:
+        common = discrete(Graph.from_edges(edges, nodes=first.nodes))
+        if all(is_submodel(common, discrete(graph)) for graph in (first, second)):
+            point = common.point({name: rng.randint(2, 8) / 10 for name in common.chart.parameters})
+            return str(first), str(second), np.array(point.exact.tolist())
+        edges.pop(rng.randrange(len(edges)))
+
+
 def generated(rng: random.Random) -> Iterator[Row]:
     times = []
     for _ in range(5):
@@ -119,14 +132,12 @@ def generated(rng: random.Random) -> Iterator[Row]:
         texts = str(first), str(remarked(rng, first, 2 * len(first.edges)))
         times.append(seconds(lambda: compare(*map(gaussian, texts))))  # noqa: B023
     yield Row("Two 100-node MAGs with one skeleton", max(times), "5 s", note="the slowest of 5 pairs")
-    margins = {str(v): [Fraction(v, 13), Fraction(13 - v, 13)] for v in range(1, 11)}
-    point = discrete("", variables=range(1, 11)).point(margins)
     for arrows in 1.2, 2.5:
-        pairs = [[str(random_mag(rng, 10, arrows, 0.3)) for _ in "ab"] for _ in range(4)]
-        time = max(seconds(lambda: compare(*map(discrete, texts), at=point)) for texts in pairs)  # noqa: B023
-        largest = max(discrete(text).dimension for pair in pairs for text in pair)
+        cases = [dependent_case(rng, arrows) for _ in range(4)]
+        time = max(seconds(lambda: compare(*map(discrete, texts), at=table)) for *texts, table in cases)  # noqa: B023
+        largest = max(discrete(text).dimension for *texts, _ in cases for text in texts)
         note = f"the slowest of 4 pairs; dimensions up to {largest}"
-        yield Row("Two MAGs on 10 binary variables, at a non-uniform table", time, "10 s", note=note)
+        yield Row("Two MAGs on 10 binary variables, at a table of a DAG in both", time, "10 s", note=note)
     for k, target in (8, "1 s"), (12, "60 s"), (30, ""):
         time = seconds(partial(example_d_1, k), ("one_sided", "overlap"))
         yield Row(f"Evans's example D.1 on {k} binary variables: both orders and overlap", time, target)

@@ -29,3 +29,8 @@ def cpu_seconds(work: Callable[[], object], *, repeat: int = 1) -> float:
         work()
         times.append(_cpu_clock() - start)
     return min(times)
+
+
+def peak_megabytes() -> float:
+    """The most memory that this process has held."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cmp_to_key
-from itertools import compress
+from itertools import chain, compress
 from typing import Any
 
 import flint
@@ -36,12 +36,12 @@ def to_expressions(polynomials: Iterable[Iterable[Term]], symbols: Any) -> list[
     SymPy spends most of its time in sorting factors and terms. Here the few distinct factors are sorted once, unless
     some of `symbols` repeat or are other expressions, so that terms may merge.
     """
-    sums = [[([(i, e) for i, e in powers.items() if e], c) for powers, c in terms if c] for terms in polynomials]
-    powers_used = {power for terms in sums for powers, _ in terms for power in powers}
+    sums = [[(_without_zeros(powers), c) for powers, c in terms if c] for terms in polynomials]
+    powers_used = set(chain.from_iterable(powers.items() for terms in sums for powers, _ in terms))
     used = [symbols[i] for i in {i for i, _ in powers_used}]
     if len({symbol for symbol in used if symbol.is_Symbol}) < len(used):
         return [
-            sympy.Add(*(sympy.Mul(to_sympy(c), *(symbols[i] ** e for i, e in powers)) for powers, c in terms))
+            sympy.Add(*(sympy.Mul(to_sympy(c), *(symbols[i] ** e for i, e in powers.items())) for powers, c in terms))
             for terms in sums
         ]
     # Coefficients go by their text, which hashes faster than they do.
@@ -53,17 +53,22 @@ def to_expressions(polynomials: Iterable[Iterable[Term]], symbols: Any) -> list[
     in_order = sorted(factors, key=lambda key: _canonical_place(factors[key]))
     rank, ranked = {key: index for index, key in enumerate(in_order)}, [factors[key] for key in in_order]
 
-    def ranks(powers: list[tuple[int, int]], coefficient: Number) -> list[int]:
-        found = sorted(map(rank.__getitem__, powers))
+    def ranks(powers: Mapping[int, int], coefficient: Number) -> list[int]:
+        found = sorted(map(rank.__getitem__, powers.items()))
         return found if found and coefficient == 1 else [rank[str(coefficient)], *found]
 
     return [_sum_of_products([ranks(*term) for term in terms], ranked) for terms in sums]
 
 
+def _without_zeros(powers: Mapping[int, int]) -> Mapping[int, int]:
+    return powers if all(powers.values()) else {i: e for i, e in powers.items() if e}
+
+
 def _sum_of_products(products: list[list[int]], factors: Sequence[sympy.Expr]) -> sympy.Expr:
     """What `Add` and `Mul` would give, where the factors are in SymPy's order and no two terms merge."""
-    products.sort(key=lambda product: (len(product), product))
-    summands = [sympy.Mul._from_args([factors[i] for i in product], True) for product in products if product[1:]]
+    products.sort()
+    products.sort(key=len)
+    summands = [sympy.Mul._from_args([factors[i] for i in product], True) for product in products if len(product) > 1]
     lone = [factors[product[0]] for product in products[: len(products) - len(summands)]]
     # Lone factors are in order among themselves, and each stands before all the products or after them all.
     before = [factor for factor in lone if not summands or factor.is_Number or factor.compare(summands[0]) < 0]

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,12 @@ import numpy as np
 from ..answers import Answer, Evidence, Undecided
 from ..budget import Budget
 from ..errors import PointError
-from ..exact.numbers import NoSquareRoot, brief, sign, to_sympy
+from ..exact.numbers import NoSquareRoot, Number, brief, sign, to_exact, to_sympy
 from ..models import Model, Point
 from ..models.charts import RANDOM_BITS
 from ..models.combined import Combination, Union
 from ..models.embedded import Embedded
-from ..models.spaces import CorrelationSpace, Space, State
+from ..models.spaces import CorrelationSpace, EuclideanSpace, Space, State
 from ..models.spaces.base import ROUNDING, has_floats
 from . import singular
 
@@ -81,32 +82,38 @@ def _exact_violation(model: Model, point: Point, boundary: bool) -> str | None:
 
 def _rounded_violation(model: Model, point: Point) -> str | None:
     """A condition fails if it misses by more than a relative change of `ROUNDING` in the point could explain."""
-    space, rng = point.space, random.Random(0)
+    space = point.space
+    with suppress(OverflowError):
+        if not _misses(model, space, [float(value) for value in space.values(point.state)], NUDGE):
+            strictly = (value == 0 for value, strict in model.slacks(point.state) if strict)
+            return "a strict inequality of the model fails" if any(strictly) else None
+    exact = space.point(point)
+    # Where a user's equation has a multiple root, its terms cancel to less than floats can tell.
+    if isinstance(space, EuclideanSpace) and not _misses(model, space, space.values(exact.state), to_exact(ROUNDING)):
+        return None
+    reason = _exact_violation(model, exact, boundary=True)
+    return reason and f"{reason}, which is more than rounding"
 
-    def nudged(value: float) -> float:
-        return value + NUDGE * rng.uniform(-1, 1) * (1.0 if isinstance(space, CorrelationSpace) else abs(value))
 
-    values = [float(value) for value in space.values(point.state)]
-    equations, slacks = _conditions(model, values, space)
-    at_point, missed = np.hstack([equations, slacks]), np.hstack([equations != 0, slacks < 0])
+def _misses(model: Model, space: Space, values: list[Number], nudge: Number) -> bool:
+    """Whether a condition fails by more than random nudges of this size move it, once scaled down to `ROUNDING`."""
+    number, rng = float if isinstance(nudge, float) else to_exact, random.Random(0)
+
+    def conditions(values: list[Number]) -> tuple[np.ndarray, np.ndarray]:
+        state = space.mapped(space.state(values), number)
+        equations = list(model.equations(state))
+        slacks = (value for value, _ in model.slacks(state))
+        both = np.fromiter(chain(equations, slacks), float if number is float else object)
+        if number is float and not np.isfinite(both).all():
+            raise OverflowError
+        return both, np.hstack([both[: len(equations)] != 0, both[len(equations) :] < 0])
+
+    def nudged(value: Number) -> Number:
+        return value + nudge * number(rng.uniform(-1, 1)) * (1 if isinstance(space, CorrelationSpace) else abs(value))
+
+    at_point, missed = conditions(values)
     for _ in range(NUDGES):
         if missed.any():
-            moved = np.hstack(_conditions(model, [nudged(value) for value in values], space))
-            missed &= np.abs(at_point) > np.abs(moved - at_point) * ROUNDING / NUDGE
-    if missed.any():
-        exact = _exact_violation(model, space.point(point), boundary=True)
-        return exact and f"{exact}, which is more than rounding"
-    if any(strict and value == 0 for value, strict in model.slacks(point.state)):
-        return "a strict inequality of the model fails"
-    return None
-
-
-def _conditions(model: Model, values: list[float], space: Space) -> tuple[np.ndarray, np.ndarray]:
-    """The equations and the slacks, in floats."""
-    state = space.mapped(space.state(values), float)
-    with suppress(OverflowError):
-        equations = np.fromiter(model.equations(state), float)
-        slacks = np.fromiter((value for value, _ in model.slacks(state)), float)
-        if np.isfinite(equations).all() and np.isfinite(slacks).all():
-            return equations, slacks
-    raise PointError("The model's conditions overflow floating point here. Give the point in exact numbers.")
+            moved = conditions([nudged(value) for value in values])[0]
+            missed &= np.abs(at_point) * nudge > np.abs(moved - at_point) * number(ROUNDING)
+    return bool(missed.any())

@@ -93,7 +93,6 @@ LINES = semialgebraic(sympy.Or(*(sympy.Eq(y, k * x) & sympy.Eq(z, k * k * x) for
         (lambda: semialgebraic([POSITIVE > 0], [POSITIVE]), "declared"),
         (lambda: semialgebraic([(x + 10**100) ** 9000], [x]), "digits"),
         (lambda: semialgebraic([y - x**2], {x, y}).contains([2, 4]), "order.*doubt"),
-        (lambda: semialgebraic([x * x * y - 2 * y * y * x], [x, y]).contains([1e200, 1e200]), "overflow"),
         (lambda: LINES.constraints(), "limit"),
         (lambda: len(discrete("; ".join(map(str, range(70)))).constraints()), "too many"),
         (lambda: discrete("; ".join(f"0 <-> {leaf}" for leaf in range(1, 40))).dimension, "intrinsic sets"),
@@ -221,3 +220,10 @@ def test_floats_on_a_boundary_are_within_rounding_on_either_side():
     arc = semialgebraic([x**2 + y**2 - 1, y >= x], [x, y])
     root = math.sqrt(0.5)
     assert arc.contains([root, math.nextafter(root, 0)]) and not arc.contains([0.8, 0.6])
+
+
+def test_floats_are_judged_exactly_where_they_cancel_or_overflow():
+    line = semialgebraic([sympy.expand((x - 3 * y) ** 5)], [x, y])
+    assert line.contains([3 * math.e, math.e]) and not line.contains([3.001 * math.e, math.e])
+    cubic = semialgebraic([x * x * y - 2 * y * y * x], [x, y])
+    assert cubic.contains([2e200, 1e200]) and not cubic.contains([1e200, 1e200])

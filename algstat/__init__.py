@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from .notation import *
     from .report import *
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _LAYERS = ("errors", "answers", "budget", "notation", "graphs", "models", "geometry", "inference", "learning", "report")
 

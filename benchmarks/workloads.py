@@ -34,8 +34,9 @@ def compared(a: Model, b: Model, at: object = None) -> None:
 def network(nodes: int) -> tuple[Graph, Graph, dict[str, float]]:
     """A sparse DAG, a rival with one edge reversed, and weights."""
     rng = random.Random(nodes)
-    graph = random_mag(rng, nodes, min(1.5, nodes / 4))
-    return graph, reversals(rng, graph, 1)[0], {str(edge): rng.randint(2, 6) / 10 for edge in graph.edges}
+    while not (rivals := reversals(rng, graph := random_mag(rng, nodes, min(1.5, nodes / 4)), 1)):
+        pass
+    return graph, rivals[0], {str(edge): rng.randint(2, 6) / 10 for edge in graph.edges}
 
 
 def pair(family: Callable[..., Model], first: Callable[[int], str], second: Callable[[int], str]) -> Workload:

@@ -8,8 +8,8 @@ from fractions import Fraction
 from ..answers import Evidence, Undecided
 from ..models import Model, Point
 from . import singular
-from .contact import Search
-from .manifolds import Manifold
+from .smooth.contact import Search
+from .smooth.manifolds import Manifold
 from .work import Work
 
 Order = int | Fraction | float | Undecided

@@ -8,14 +8,14 @@ import sympy
 
 from ..answers import Answer, Evidence, Undecided
 from . import singular
-from .closures import within_closures
-from .contact import Contact
-from .discrepancy import discrepancy
-from .manifolds import Manifold, Meeting, meet, smooth_germ
 from .orders import Finding, Order, given_smoothness, least, one_sided_order
 from .sites import Site
+from .smooth.closures import within_closures
+from .smooth.contact import Contact
+from .smooth.discrepancy import discrepancy
+from .smooth.manifolds import Manifold, Meeting, meet, smooth_germ
+from .smooth.witness import find_witness
 from .tangents import smoothness_at
-from .witness import find_witness
 from .work import Work
 
 Polynomials = dict[sympy.Symbol, sympy.Expr]

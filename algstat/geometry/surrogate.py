@@ -3,8 +3,8 @@
 from ..answers import Undecided
 from ..errors import ModelError
 from ..models import Model
-from ..models.loglinear import from_zeros
 from ..models.spaces import TableSpace
+from ..models.tables.loglinear import from_zeros
 
 
 def surrogate(model: Model) -> Model:

@@ -17,9 +17,9 @@ from ..models.spaces import Key
 from ..notation.display import Displayed
 from ..notation.fragments import Equation, Fragment, Heading, Paragraph, Table
 from . import singular
-from .frames import Frame
-from .manifolds import Manifold, smooth_germ
 from .sites import Site
+from .smooth.frames import Frame
+from .smooth.manifolds import Manifold, smooth_germ
 from .work import Work
 from .writing import as_direction, linear_forms
 

@@ -25,11 +25,11 @@ from ..notation.display import Displayed
 from ..notation.fragments import Equation, Fragment, Heading, Paragraph, Table
 from ..notation.names import is_integer, listed, natural_key
 from ..notation.symbols import Coordinate
-from .contact import Contact, Search
-from .frames import Frame
-from .leading import leading_forms
-from .manifolds import Manifold, smooth_germ
 from .sites import Result, Site
+from .smooth.contact import Contact, Search
+from .smooth.frames import Frame
+from .smooth.leading import leading_forms
+from .smooth.manifolds import Manifold, smooth_germ
 from .work import Work
 from .writing import in_coordinates
 

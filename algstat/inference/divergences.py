@@ -9,9 +9,9 @@ import numpy as np
 from ..errors import LimitError, ModelError, PointError
 from ..models import Model, Point
 from ..models.arma import ArmaModel
-from ..models.factors import Distribution, require_cells
 from ..models.spaces import CorrelationSpace, TableSpace
 from ..models.spaces.base import has_floats
+from ..models.spaces.factors import Distribution, require_cells
 from .columns import as_floats
 from .fitters.general import solve_all
 from .fitters.parts import Part

@@ -12,8 +12,8 @@ from scipy.special import chdtrc
 from ..errors import DataError, ModelError
 from ..graphs.names import as_names
 from ..models import Model, Point
-from ..models.factors import Distribution, Factor, Kernel
 from ..models.spaces import CorrelationSpace, TableSpace
+from ..models.spaces.factors import Distribution, Factor, Kernel
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Heading, Paragraph, Table
 from .data import gaussian_sample, table_sample

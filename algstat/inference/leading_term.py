@@ -11,8 +11,8 @@ from ..budget import DEFAULT_SECONDS
 from ..errors import ModelError
 from ..exact.linear import add_multiple
 from ..geometry import compare
-from ..geometry.discrepancy import discrepancy
-from ..geometry.manifolds import smooth_germ
+from ..geometry.smooth.discrepancy import discrepancy
+from ..geometry.smooth.manifolds import smooth_germ
 from ..geometry.tangents import tangent_space_of
 from ..geometry.work import Work
 from ..models import Model

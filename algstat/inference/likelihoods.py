@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from ..models.factors import Distribution, require_cells
 from ..models.spaces import State
+from ..models.spaces.factors import Distribution, require_cells
 from .matrices import anywhere, cholesky, flattened, inverse, outer_scale
 from .samples import Names
 

@@ -12,10 +12,10 @@ from ..graphs import Graph, Independence
 from ..graphs.structure import closure
 from ..models import Model
 from ..models.arma import ArmaModel
-from ..models.discrete_graph import DiscreteAncestralModel
 from ..models.embedded import in_one_space
-from ..models.gaussian_graph import GaussianEdgeModel
+from ..models.gaussians.edge_model import GaussianEdgeModel
 from ..models.statements import IndependenceModel
+from ..models.tables.ancestral import DiscreteAncestralModel
 from .fitters.general import Alternatives, solve_all
 from .fitters.parts import Part, Saturated, Solution
 from .fitters.plans import likelihood_of, plan

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..models.factors import require_cells
+from ..models.spaces.factors import require_cells
 from .matrices import outer_scale
 
 Names = tuple[str, ...]

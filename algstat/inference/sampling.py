@@ -6,8 +6,8 @@ import numpy as np
 
 from ..models import Model
 from ..models.arma import ArmaModel
-from ..models.factors import Distribution, product
 from ..models.spaces import TableSpace
+from ..models.spaces.factors import Distribution, product
 from .arguments import checked_count
 from .divergences import member
 

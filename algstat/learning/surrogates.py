@@ -20,8 +20,8 @@ from ..inference.fitting import sample_for
 from ..inference.matrices import outer_scale
 from ..inference.samples import Sample
 from ..models import Model
-from ..models.interactions import to_effects
 from ..models.spaces import CorrelationSpace, Key, Space, TableSpace
+from ..models.spaces.interactions import to_effects
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Heading, Table
 from .inputs import listed_models

@@ -3,13 +3,13 @@
 from .arma import arma
 from .base import Model
 from .constraints import Constraint, Constraints
+from .estimands import probability, regression
 from .families import discrete, gaussian
-from .functions import probability, regression
-from .interactions import design_matrix
-from .loglinear_reading import loglinear
 from .parametric import parametric
 from .semialgebraic import semialgebraic
 from .spaces import Point
+from .spaces.interactions import design_matrix
+from .tables.loglinear_reading import loglinear
 
 __all__ = [
     "Constraint",

@@ -175,7 +175,7 @@ class Model(Displayed, ABC):
 
     def point(self, parameters: Any = None) -> Point:
         """The exact point with these parameters: a sequence, or a mapping from the names in `chart.parameters`."""
-        chart = self._required_chart()
+        chart = self.required_chart()
         if (given := by_name(parameters)) is not None:
             if given.keys() != set(chart.parameters):
                 raise ModelError(f"The parameters are {listed(chart.parameters)}, not {listed(given)}.")
@@ -186,10 +186,10 @@ class Model(Displayed, ABC):
 
     def generic_point(self, seed: int = 0) -> Point:
         """A random exact point. It avoids any given subvariety of degree d but for a chance of d / 2^64."""
-        chart = self._required_chart()
+        chart = self.required_chart()
         return Point(self.space, chart(chart.draw(random.Random(f"{seed} {self.fingerprint}"))))
 
-    def _required_chart(self) -> Chart:
+    def required_chart(self) -> Chart:
         if self.chart is None:
             raise ModelError(
                 f"This model ({self.reading}) has no parametrisation, and may be reducible, so it has no parameters "

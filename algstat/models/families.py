@@ -9,16 +9,17 @@ from ..graphs.ancestral import arrowhead_at_line
 from ..graphs.names import written_list
 from .base import Model
 from .chain import NAMES
-from .discrete_chain import DiscreteChainModel
-from .discrete_graph import DiscreteAncestralModel
-from .gaussian_chain import GaussianChainModel
-from .gaussian_graph import GaussianAncestralModel, GaussianEdgeModel
-from .latent_class import LatentClassModel
-from .nested import NestedModel
+from .gaussians.ancestral import GaussianAncestralModel
+from .gaussians.chain import GaussianChainModel
+from .gaussians.edge_model import GaussianEdgeModel
 from .sem import gaussian_nested_model, structural_model
 from .spaces import CorrelationSpace
 from .spaces.base import by_name
 from .stated import StatedModel
+from .tables.ancestral import DiscreteAncestralModel
+from .tables.chain import DiscreteChainModel
+from .tables.latent_class import LatentClassModel
+from .tables.nested import NestedModel
 from .variables import level_count, table_space, variable_order
 
 MARKOV = (*NAMES, "ordinary", "nested")

@@ -20,9 +20,9 @@ from ..notation.fragments import Math
 from ..notation.latex import math_name
 from ..notation.symbols import partial_correlation, rho
 from .constraints import Constraint
-from .covariance import conditional_covariance
-from .factors import Distribution
+from .gaussians.covariance import conditional_covariance
 from .spaces import Space, State, TableSpace
+from .spaces.factors import Distribution
 
 MAX_MINOR = 9
 MAX_POLYNOMIAL_CELLS = 2**12

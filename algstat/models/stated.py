@@ -6,12 +6,12 @@ from itertools import combinations
 
 from ..graphs import Graph, Independence
 from .ancestral import AncestralModel
-from .discrete_graph import DiscreteAncestralModel
 from .equivalents import MaybeEquivalent
-from .gaussian_graph import GaussianAncestralModel
+from .gaussians.ancestral import GaussianAncestralModel
 from .graphoid import MAX_CLOSURE_VARIABLES
 from .spaces import Space
 from .statements import IndependenceModel
+from .tables.ancestral import DiscreteAncestralModel
 
 
 class StatedModel(MaybeEquivalent, IndependenceModel):

@@ -13,11 +13,11 @@ from ..graphs import Independence
 from .base import Model
 from .charts import Equations
 from .constraints import Constraints
-from .factors import Distribution
 from .graphoid import MAX_CLOSURE_VARIABLES, Closure, subsets, subsumes
 from .independence import all_residuals, constraints_of, residuals, strength
-from .loglinear_forms import loglinear_constraints
 from .spaces import Point, State, TableSpace
+from .spaces.factors import Distribution
+from .tables.loglinear_forms import loglinear_constraints
 
 MAX_CONSTRAINTS = 200_000
 MOST_SEPARATORS_TRIED = 256

@@ -1,8 +1,8 @@
 """LaTeX documents and plots."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from ..lazy import loader
 from ..notation.fragments import Heading
 from .document import Report, report
 
@@ -27,10 +27,5 @@ __all__ = [
     "report",
 ]
 
-
-def __getattr__(name: str) -> Any:
-    """Plots load the layers whose results they draw, which a document does not need."""
-    for module in ("geometry_plots", "inference_plots", "learning_plots") if name in __all__ else ():
-        if plot := getattr(import_module(f"{__name__}.{module}"), name, None):
-            return plot
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+# Plots load the layers whose results they draw, which a document does not need.
+__getattr__ = loader(__name__, "geometry_plots", "inference_plots", "learning_plots")

@@ -16,8 +16,8 @@ from ..exact.numbers import to_float
 from ..exact.polynomials import PolynomialRing, terms_of
 from ..models import Model, Point
 from ..models.combined import Union
-from ..models.interactions import from_effects, to_effects
 from ..models.spaces import CorrelationSpace, TableSpace
+from ..models.spaces.interactions import from_effects, to_effects
 from .meshes import Function, clipped, grid, projected, sign_changes
 
 # Grid points along a side, by the number of coordinates. They are even, so that no plane of symmetry holds any.

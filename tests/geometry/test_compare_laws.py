@@ -127,7 +127,7 @@ def test_leaving_out_the_coordinates_that_do_not_occur_keeps_the_discrepancy(mon
     chain = " -> ".join(map(str, range(1, 19)))
     a, b = gaussian(f"{chain} -> x <- y"), gaussian(f"{chain} -> x -> y")
     point = a.point({f"{i} -> {i + 1}": sympy.Rational(i, 20) for i in range(1, 18)})
-    monkeypatch.setattr("algstat.geometry.leading.EVALUATIONS_FOR_HALVING", 0)
+    monkeypatch.setattr("algstat.geometry.smooth.leading.EVALUATIONS_FOR_HALVING", 0)
     halved = compare(a, b, point).discrepancy
-    monkeypatch.setattr("algstat.geometry.leading.FEW_COORDINATES", 100)
+    monkeypatch.setattr("algstat.geometry.smooth.leading.FEW_COORDINATES", 100)
     assert len(halved) == 18 and halved == compare(a, b, point).discrepancy

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from algstat import Undecided, compare, discrete, semialgebraic, taylor
-from algstat.geometry.manifolds import smooth_germ
+from algstat.geometry.smooth.manifolds import smooth_germ
 from algstat.geometry.work import Work
 
 x, y, z = COORDINATES = sympy.symbols("x y z")

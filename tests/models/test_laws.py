@@ -21,8 +21,8 @@ from oracles import (
 from algstat import Graph, Independence, discrete, gaussian, lam, loglinear
 from algstat.budget import Budget
 from algstat.exact.numbers import PrimeField
-from algstat.geometry.germs import Germ
-from algstat.geometry.manifolds import ambient
+from algstat.geometry.smooth.germs import Germ
+from algstat.geometry.smooth.manifolds import ambient
 from algstat.models.graphoid import subsets
 
 rngs = st.integers(0, 2**32).map(random.Random)

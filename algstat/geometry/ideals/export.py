@@ -127,7 +127,7 @@ def _ideal(name: str, polynomials: Iterable[list[Term]], names: Sequence[str], d
 
 def _graph_of_chart(model: Model) -> tuple[list[str], list[Any]]:
     """What the hidden unknowns are, and polynomials in them and then the coordinates that define the chart's graph."""
-    chart, space = model._required_chart(), model.space
+    chart, space = model.required_chart(), model.space
     size, count = len(space.polynomial_coordinates), len(chart.parameters)
     # A Gaussian chart may not give unit variances, so the deviations are unknowns too.
     scaled = space.variables if isinstance(space, CorrelationSpace) else ()

@@ -73,7 +73,7 @@ def _jacobian(subject: Any, seed: int) -> RandomJacobian:
         # Read by its ordinary or nested Markov property, the graph may mean a larger model than its system.
         if written.rank == subject.dimension:
             return written
-    return RandomJacobian(subject.space, subject._required_chart(), seed, subject.fingerprint)
+    return RandomJacobian(subject.space, subject.required_chart(), seed, subject.fingerprint)
 
 
 def _is_system(graph: Any) -> bool:

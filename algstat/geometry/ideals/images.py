@@ -63,7 +63,7 @@ class ImageIdeal:
 
     def __init__(self, model: Model, seed: int) -> None:
         self.model = model
-        self.cone = Cone(model.space, model._required_chart())
+        self.cone = Cone(model.space, model.required_chart())
         self.summed: list[int] = []
         if isinstance(model.space, TableSpace) and (graph := model.graph) is not None:
             self.summed = [i for i, v in enumerate(model.variables) if not (graph.children(v) or graph.neighbours(v))]

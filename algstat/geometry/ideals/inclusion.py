@@ -150,7 +150,7 @@ def _holds(model: Model, point: Point, budget: Budget) -> Answer | Undecided:
 
 def _trial_points(model: Model, seed: int) -> Iterator[Point]:
     """Points with simple parameters: typical ones, then some that are large or zero."""
-    chart, rng = model._required_chart(), random.Random(seed)
+    chart, rng = model.required_chart(), random.Random(seed)
     for attempt in range(TRIAL_POINTS):
         factors = (1,) if attempt < 4 else (1, 2, 4, 8) if attempt % 2 else (0, 1, 1, 2)
         drawn = (float(value) * rng.choice(factors) for value in chart.draw(rng))

@@ -19,10 +19,15 @@ either lifts a class to an arc or shows that no class is left. Each row below im
 A method that does not reach a case raises `Unsettled`, and the interface turns that into `Undecided`.
 """
 
-from .algebraic_cones import AlgebraicCone, algebraic_cone
-from .cones import Cone
-from .estimates import OrderEstimate, estimate_order
-from .questions import dimension, image_contains, is_smooth, one_sided_order, overlap, tangent_cone
+from typing import TYPE_CHECKING
+
+from ...lazy import loader
+
+if TYPE_CHECKING:
+    from .algebraic_cones import AlgebraicCone, algebraic_cone
+    from .cones import Cone
+    from .estimates import OrderEstimate, estimate_order
+    from .questions import dimension, image_contains, is_smooth, one_sided_order, overlap, tangent_cone
 
 __all__ = [
     "AlgebraicCone",
@@ -37,3 +42,5 @@ __all__ = [
     "overlap",
     "tangent_cone",
 ]
+
+__getattr__ = loader(__name__, "questions", "cones", "algebraic_cones", "estimates")

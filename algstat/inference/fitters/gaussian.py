@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from ...graphs import Edge, Graph
-from ...models.discrete_graph import cliques
+from ...models.tables.ancestral import cliques
 from ..likelihoods import Likelihood
 from ..matrices import inverse, solve
 from .parts import Part, Solution, require_entries

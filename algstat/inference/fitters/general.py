@@ -11,12 +11,12 @@ import numpy as np
 from ...graphs import Edge
 from ...models import Model
 from ...models.embedded import Embedded
-from ...models.factors import Distribution
-from ...models.interactions import to_effects
-from ...models.loglinear import LoglinearModel
-from ...models.nested import NestedModel
 from ...models.spaces import State, TableSpace
+from ...models.spaces.factors import Distribution
+from ...models.spaces.interactions import to_effects
 from ...models.statements import IndependenceModel
+from ...models.tables.loglinear import LoglinearModel
+from ...models.tables.nested import NestedModel
 from ...notation.symbols import prob
 from ..likelihoods import Gaussian, Likelihood, Multinomial
 from ..matrices import flattened, orthonormal

@@ -9,16 +9,18 @@ import numpy as np
 
 from ...errors import GraphError, ModelError
 from ...graphs import Edge, Graph
-from ...models import Model, blocks, kernel_chart
+from ...models import Model
 from ...models.arma import ArmaModel
 from ...models.combined import Combination, Intersection, Union
-from ...models.discrete_graph import DiscreteAncestralModel
 from ...models.embedded import Embedded
-from ...models.gaussian_chain import GaussianChainModel
-from ...models.gaussian_graph import GaussianAncestralModel, GaussianEdgeModel
-from ...models.loglinear import LoglinearModel, OrdinaryModel
+from ...models.gaussians.ancestral import GaussianAncestralModel
+from ...models.gaussians.chain import GaussianChainModel
+from ...models.gaussians.edge_model import GaussianEdgeModel
 from ...models.sem import AridModel, StructuralEquationModel
 from ...models.spaces import CorrelationSpace, TableSpace
+from ...models.tables import blocks, kernel_chart
+from ...models.tables.ancestral import DiscreteAncestralModel
+from ...models.tables.loglinear import LoglinearModel, OrdinaryModel
 from ..likelihoods import Gaussian, Likelihood, Multinomial
 from ..matrices import orthonormal
 from .districts import District

@@ -6,10 +6,10 @@ from itertools import product as cartesian
 
 import numpy as np
 
-from ...models import blocks
-from ...models.factors import Distribution, product
-from ...models.interactions import from_effects
-from ...models.loglinear import OrdinaryModel
+from ...models.spaces.factors import Distribution, product
+from ...models.spaces.interactions import from_effects
+from ...models.tables import blocks
+from ...models.tables.loglinear import OrdinaryModel
 from ..likelihoods import Multinomial
 from ..matrices import anywhere, flattened
 from ..samples import Names

@@ -14,8 +14,8 @@ from ...errors import DataError, ModelError
 from ...graphs.ancestral import bits
 from ...inference.arguments import checked_between, checked_count
 from ...inference.samples import TableSample
-from ...models.factors import Factor
 from ...models.spaces import TableSpace
+from ...models.spaces.factors import Factor
 from ...notation.display import Displayed
 from ...notation.fragments import Curve, Fragment, Heading, Paragraph, Plot, Table
 from ...notation.names import listed

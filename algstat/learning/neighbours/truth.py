@@ -11,8 +11,8 @@ from ...graphs import Graph
 from ...inference import Distinction, distinguish
 from ...inference.likelihoods import Gaussian
 from ...models import Model, Point, discrete, gaussian
-from ...models.factors import Distribution
 from ...models.spaces import Space, TableSpace
+from ...models.spaces.factors import Distribution
 from .changes import Change
 
 # Below this, a difference of entropies has lost too many digits.

@@ -8,8 +8,8 @@ from ...exact.linear import Elimination, dot
 from ...exact.numbers import Number, Rational
 from ...graphs import Graph
 from ..charts import random_rational
-from ..covariance import restricted, structural_covariance
-from ..edge_chart import EdgeChart
+from ..gaussians.covariance import restricted, structural_covariance
+from ..gaussians.edge_chart import EdgeChart
 from ..spaces import State
 
 # A larger district's positive definiteness is stated by pivots, which are cheaper than minors but not polynomial.

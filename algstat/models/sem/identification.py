@@ -13,7 +13,7 @@ from ...exact.dense import find_pivots, solve_augmented
 from ...exact.linear import dot
 from ...exact.numbers import Number
 from ...graphs import Graph
-from ..covariance import Matrix
+from ..gaussians.covariance import Matrix
 from ..spaces import State
 
 

@@ -21,12 +21,12 @@ from ..ancestral import separates
 from ..base import Model
 from ..charts import Equations, Patch
 from ..constraints import Constraints
-from ..covariance import Matrix
-from ..edge_chart import edge_point
-from ..gaussian_graph import GaussianAncestralModel
+from ..gaussians.ancestral import GaussianAncestralModel
+from ..gaussians.covariance import Matrix
+from ..gaussians.edge_chart import edge_point
+from ..gaussians.minors import VanishingMinor, minors_by_size
 from ..image import ImageModel
 from ..image.ranks import RandomJacobian, random_state
-from ..minors import VanishingMinor, minors_by_size
 from ..spaces import CorrelationSpace, Key, Point, State
 from .chart import SystemChart
 from .communalities import Communalities

@@ -13,7 +13,7 @@ from ...exact.dense import minor
 from ...exact.linear import Vector, dot
 from ...exact.numbers import Number
 from ...graphs import Graph
-from ..covariance import Matrix
+from ..gaussians.covariance import Matrix
 from ..spaces import State
 from .identification import half_trek_reach
 

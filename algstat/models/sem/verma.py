@@ -40,13 +40,13 @@ def _polynomial(model: Model, identification: Identification, pair: tuple[str, s
     ring = PolynomialRing(model.coordinates)
     state = model.space.state([PolynomialFraction(x, ring(1)) for x in ring.generators.values()])
     (residual,) = _residual(identification, pair, state)
-    values = model.space.values(random_state(model.space, model._required_chart(), model.fingerprint))
+    values = model.space.values(random_state(model.space, model.required_chart(), model.fingerprint))
     return [ring.expression(next(f for f, _ in residual.numerator.factor()[1] if not evaluate(terms_of(f), values)))]
 
 
 def verma_constraints(model: Model, identification: Identification, ordinary: Model) -> dict[Equations, Constraint]:
     """The equations of the instruments that do not vanish on the `ordinary` model, each with its constraint."""
-    values = identification.equations(random_state(model.space, ordinary._required_chart(), model.fingerprint))
+    values = identification.equations(random_state(model.space, ordinary.required_chart(), model.fingerprint))
     terms = len(identification.graph.edges) ** 2 // 2
     return {
         partial(_residual, identification, pair): Constraint(

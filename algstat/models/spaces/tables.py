@@ -21,10 +21,10 @@ from ...graphs import Independence
 from ...graphs.names import as_names
 from ...notation.names import listed
 from ...notation.symbols import Coordinate, lam, prob
-from ..factors import Distribution, Factor, Kernel, require_cells
 from ..graphoid import subsets
-from ..interactions import from_effects, to_effects
 from .base import ROUNDING, Key, Point, Space, State, as_array, converted, is_unlabelled, objects
+from .factors import Distribution, Factor, Kernel, require_cells
+from .interactions import from_effects, to_effects
 
 
 def _is_kind(symbol: Any, kind: str) -> bool:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from ..errors import LimitError
-from ..exact.linear import Elimination, Vector, add_multiple, combination, dot
-from ..exact.numbers import Number, Rational, height
-from ..graphs import Graph
+from ...errors import LimitError
+from ...exact.linear import Elimination, Vector, add_multiple, combination, dot
+from ...exact.numbers import Number, Rational, height
+from ...graphs import Graph
 
 Matrix = dict[str, Vector]
 

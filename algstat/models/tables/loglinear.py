@@ -10,20 +10,20 @@ from typing import Any
 import numpy as np
 import sympy
 
-from ..answers import Answer, Evidence
-from ..errors import LimitError
-from ..exact.numbers import Number, Rational
-from ..exact.truncated import exp
-from ..graphs import Independence
-from .base import Model
+from ...answers import Answer, Evidence
+from ...errors import LimitError
+from ...exact.numbers import Number, Rational
+from ...exact.truncated import exp
+from ...graphs import Independence
+from ..base import Model
+from ..charts import Chart, Patch, random_rational
+from ..constraints import Constraint, Constraints
+from ..spaces import Key, Point, State, TableSpace
+from ..spaces.factors import Distribution, Factor, as_values
+from ..spaces.interactions import to_effects, to_odds
 from .blocks import Block, Potentials, ones
-from .charts import Chart, Patch, random_rational
-from .constraints import Constraint, Constraints
-from .factors import Distribution, Factor, as_values
-from .interactions import to_effects, to_odds
 from .kernel_chart import KernelModel
 from .loglinear_forms import zero_constraint
-from .spaces import Key, Point, State, TableSpace
 
 MAX_BINOMIAL_CELLS = 2**12
 
@@ -238,7 +238,7 @@ class HierarchicalModel(KernelModel, LoglinearModel):
         return [Potentials(self.space, self.variables, self.generators)]
 
     def implies(self, statement: Independence) -> bool:
-        return self._required_chart().structure.separates(statement)  # type: ignore[attr-defined]
+        return self.required_chart().structure.separates(statement)  # type: ignore[attr-defined]
 
     def tangent_coordinates(self, point: Point, space: Any) -> frozenset[Key]:
         return frozenset(self.free_coordinates(space))

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import LimitError
-from ..exact.numbers import Number
-from ..graphs import Independence
+from ...errors import LimitError
+from ...exact.numbers import Number
+from ...graphs import Independence
 
 MAX_CELLS = 2**20
 

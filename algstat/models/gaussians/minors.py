@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import sympy
 
-from ..exact.dense import minor
-from ..exact.numbers import Number
-from ..exact.polynomials import expanded_determinant
-from ..exact.relations import small_field
-from ..notation.latex import math_name
-from ..notation.symbols import rho
-from .base import Model
-from .constraints import Constraint
-from .spaces import State
+from ...exact.dense import minor
+from ...exact.numbers import Number
+from ...exact.polynomials import expanded_determinant
+from ...exact.relations import small_field
+from ...notation.latex import math_name
+from ...notation.symbols import rho
+from ..base import Model
+from ..constraints import Constraint
+from ..spaces import State
 
 # Minors of one size are searched while the variables have at most this many subsets of that size.
 MAX_SUBSETS = 2100
@@ -60,7 +60,7 @@ class VanishingMinor:
 
 def _zero_minors(model: Model, subsets: Sequence[np.ndarray], draw: int) -> Iterator[np.ndarray]:
     """For each size, which minors vanish at a random point modulo a prime. Laplace's expansion gives them all."""
-    field, chart = small_field("minors", draw, model.fingerprint), model._required_chart()
+    field, chart = small_field("minors", draw, model.fingerprint), model.required_chart()
     state = chart(field.draw(len(chart.parameters)))
     matrix = np.array([[int(field(state[u].get(v, 0))) for v in model.variables] for u in model.variables])
     minors: Any = np.ones((1, 1), np.int64)

@@ -9,13 +9,13 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ..answers import Evidence, Undecided
-from ..exact.series import SeriesRing
-from ..models import Model
+from ...answers import Evidence, Undecided
+from ...exact.series import SeriesRing
+from ...models import Model
+from ..work import Work
 from .contact import Contact, Search
 from .germs import Germ
 from .manifolds import Meeting
-from .work import Work
 
 # The precision of the curve on which a model chooses its polynomials. Searches then check the choice.
 PRECISION = 12

@@ -3,75 +3,17 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain, repeat
-from typing import Any
 
-from ..answers import Evidence
-from ..exact.linear import Elimination, add_multiple, combination, transposed
-from ..exact.numbers import Number
-from ..exact.truncated import sqrt
-from ..graphs import Graph, Independence
-from ..graphs.separation import blanket
-from .ancestral import AncestralModel
-from .base import Model
-from .charts import Equations, Patch
+from ...exact.linear import Elimination, add_multiple, combination, transposed
+from ...exact.numbers import Number
+from ...graphs import Independence
+from ...graphs.separation import blanket
+from ..ancestral import AncestralModel
+from ..base import Model
+from ..charts import Equations
+from ..spaces import CorrelationSpace, Point, State
 from .covariance import Matrix, regression
-from .edge_chart import AncestralChart, EdgeChart, edge_point
-from .spaces import CorrelationSpace, Key, Point, State
-from .statements import IndependenceModel
-
-
-class GaussianEdgeModel(IndependenceModel):
-    """A Gaussian model that is a manifold, with one coordinate for each edge of its graph."""
-
-    graph: Graph
-    markov: str | None = None
-    # The linear system that the user wrote, where it is not `graph` but its points all lie in the model.
-    system: Graph | None = None
-
-    def _identify(self, covariance: State) -> tuple[list[Number], dict[str, Number]]:
-        """The edges' values and the diagonal that give `covariance`: rational functions, defined off the model too."""
-        raise NotImplementedError
-
-    def _chart(self, diagonal: dict[str, Number] | None) -> EdgeChart:
-        return EdgeChart(self.graph, self.markov, diagonal) if self.markov else AncestralChart(self.graph, diagonal)
-
-    @cached_property
-    def chart(self) -> EdgeChart:
-        return self._chart(None)
-
-    def parameters_of(self, state: State) -> list[Number]:
-        """An inverse of `chart`, up to the variables' scales, that is defined near the model."""
-        chart = self.chart
-        inverted = set(chart.lined if self.markov != "type3" else ())
-        diagonal = self._identify(state)[1]
-        scale = {v: sqrt(value) if v in inverted else 1 / sqrt(value) for v, value in diagonal.items()}
-        return self._identify({u: {v: x * scale[u] * scale[v] for v, x in row.items()} for u, row in state.items()})[0]
-
-    def _project(self, state: State) -> State:
-        values, diagonal = self._identify(state)
-        return self._chart(diagonal)(values)
-
-    def patch(self, point: Point) -> Patch:
-        centre, diagonal = self._identify(point.state)
-        evidence = Evidence("the edge weights are a rational chart with a rational inverse")
-        return Patch(evidence, self.equations, self._chart(diagonal), centre, self._project)
-
-    def point(self, parameters: Any = None) -> Point:
-        """The exact covariance with these edge weights, such as `{"X -> Z": 0.3}`; other edges have weight zero.
-
-        `"X <-> X"` is the variance of the error of X, by default one. An undirected edge's weight is minus an entry
-        of the errors' inverse covariance, whose diagonal is then what `"X <-> X"` sets.
-        """
-        return edge_point(self.space, self.system or self.graph, parameters, self.markov)
-
-    def known_dimension(self) -> int:
-        return len(self.graph.edges)
-
-    def free_coordinates(self, space: Any) -> Iterable[Key]:
-        return (space.pair(u, v) for u, _, v in self.graph.edges)
-
-    def tangent_coordinates(self, point: Point, space: Any) -> frozenset[Key] | None:
-        return frozenset(self.free_coordinates(space)) if point.is_origin else None
+from .edge_model import GaussianEdgeModel
 
 
 class GaussianAncestralModel(GaussianEdgeModel, AncestralModel):

@@ -12,18 +12,18 @@ from dataclasses import dataclass
 from functools import reduce
 from itertools import chain
 
-from ..answers import Evidence, Undecided
-from ..budget import Budget, OutOfBudget
-from ..errors import LimitError
-from ..exact.echelon import independent_rows
-from ..exact.numbers import NoSquareRoot
-from ..models import Model, Point
-from ..models.charts import Equations
-from ..models.combined import Intersection, Union
-from ..models.spaces import State
+from ...answers import Evidence, Undecided
+from ...budget import Budget, OutOfBudget
+from ...errors import LimitError
+from ...exact.echelon import independent_rows
+from ...exact.numbers import NoSquareRoot
+from ...models import Model, Point
+from ...models.charts import Equations
+from ...models.combined import Intersection, Union
+from ...models.spaces import State
+from ..work import Work
 from .contact import OPEN_ENDED_SHARE, Contact, Search
 from .germs import Germ, Locus, joined
-from .work import Work
 
 QUICK_STEPS = 2
 

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 import sympy
 
-from ..exact.dense import Pivots, find_pivots, minor
-from ..exact.numbers import Number
-from ..exact.polynomials import PolynomialRing, determinant
-from ..notation.fragments import Equation, Fragment, Paragraph
-from ..notation.latex import math_name
-from .charts import Equations
-from .constraints import SHOWN_TERMS, Constraint
-from .independence import cell_ring
-from .spaces import State, TableSpace
+from ...exact.dense import Pivots, find_pivots, minor
+from ...exact.numbers import Number
+from ...exact.polynomials import PolynomialRing, determinant
+from ...notation.fragments import Equation, Fragment, Paragraph
+from ...notation.latex import math_name
+from ..charts import Equations
+from ..constraints import SHOWN_TERMS, Constraint
+from ..independence import cell_ring
+from ..spaces import State, TableSpace
 
 MOST_CELLS_ACROSS = 4
 

@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 
-from ..graphs import Graph, Independence
-from .ancestral import AncestralModel
-from .base import Model
+from ...graphs import Graph, Independence
+from ..ancestral import AncestralModel
+from ..base import Model
+from ..charts import Equations
+from ..independence import all_residuals
+from ..spaces import TableSpace
+from ..statements import unsettled
 from .blocks import Block, District, Potentials
-from .charts import Equations
-from .independence import all_residuals
 from .kernel_chart import KernelModel
 from .kernels import IntrinsicSets
-from .spaces import TableSpace
-from .statements import unsettled
 
 
 def cliques(graph: Graph, nodes: Sequence[str]) -> list[frozenset[str]]:

@@ -7,16 +7,16 @@ is then of type I or IV. Otherwise they are given by their statements alone, and
 from collections.abc import Iterator
 from itertools import combinations
 
-from ..errors import LimitError
-from ..graphs import Graph, Independence
+from ...errors import LimitError
+from ...graphs import Graph, Independence
+from ..chain import CONDITIONAL_ARROWS, CONDITIONAL_LINES, NAMES, Component, components
+from ..graphoid import subsets, subsumes
+from ..spaces import TableSpace
+from ..statements import IndependenceModel
+from .ancestral import cliques, district_blocks, local_statements
 from .blocks import Block, Potentials
-from .chain import CONDITIONAL_ARROWS, CONDITIONAL_LINES, NAMES, Component, components
-from .discrete_graph import cliques, district_blocks, local_statements
-from .graphoid import subsets, subsumes
 from .kernel_chart import KernelModel
 from .kernels import IntrinsicSets
-from .spaces import TableSpace
-from .statements import IndependenceModel
 
 MAX_MIXED_COMPONENT = 8
 

@@ -5,24 +5,24 @@ from functools import cached_property, partial
 
 import sympy
 
-from ..answers import Answer, Evidence
-from ..errors import ModelError
-from ..exact.fractions import PolynomialFraction
-from ..exact.numbers import Number, brief
-from ..graphs import Graph, Independence
-from ..notation.fragments import Fragment, Paragraph
-from .ancestral import separates
-from .base import Model
+from ...answers import Answer, Evidence
+from ...errors import ModelError
+from ...exact.fractions import PolynomialFraction
+from ...exact.numbers import Number, brief
+from ...graphs import Graph, Independence
+from ...notation.fragments import Fragment, Paragraph
+from ..ancestral import separates
+from ..base import Model
+from ..charts import Equations
+from ..constraints import Constraint, Constraints
+from ..independence import all_residuals, cell_ring, constraints_of
+from ..spaces import Point, State, TableSpace
+from ..spaces.factors import Factor
+from ..statements import unsettled
+from .ancestral import DiscreteAncestralModel, district_blocks
 from .blocks import Block
-from .charts import Equations
-from .constraints import Constraint, Constraints
-from .discrete_graph import DiscreteAncestralModel, district_blocks
-from .factors import Factor
-from .independence import all_residuals, cell_ring, constraints_of
 from .kernel_chart import KernelModel
 from .kernels import Conditional, IntrinsicSets, VermaConstraint
-from .spaces import Point, State, TableSpace
-from .statements import unsettled
 
 
 class NestedModel(KernelModel):

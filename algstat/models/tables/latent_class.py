@@ -9,27 +9,27 @@ from typing import Any
 
 import numpy as np
 
-from ..answers import Answer, Evidence
-from ..errors import LimitError, ModelError
-from ..exact.dense import find_pivots
-from ..exact.numbers import Number, PrimeField, Rational
-from ..graphs import Graph, Independence
-from ..graphs.embedding import embeddings
-from ..graphs.separation import reachable
-from ..graphs.structure import components
-from ..notation.names import listed
-from .ancestral import separates
-from .base import Model
-from .charts import Chart, Equations, random_rational
-from .constraints import Constraints
-from .discrete_graph import DiscreteAncestralModel
-from .factors import Distribution, Kernel, contract
+from ...answers import Answer, Evidence
+from ...errors import LimitError, ModelError
+from ...exact.dense import find_pivots
+from ...exact.numbers import Number, PrimeField, Rational
+from ...graphs import Graph, Independence
+from ...graphs.embedding import embeddings
+from ...graphs.separation import reachable
+from ...graphs.structure import components
+from ...notation.names import listed
+from ..ancestral import separates
+from ..base import Model
+from ..charts import Chart, Equations, random_rational
+from ..constraints import Constraints
+from ..graphoid import subsets
+from ..image import ImageModel
+from ..image.equations import Rank
+from ..spaces import Point, State, TableSpace
+from ..spaces.base import by_name
+from ..spaces.factors import Distribution, Kernel, contract
+from .ancestral import DiscreteAncestralModel
 from .flattenings import Flattening, Minors, has_mixed_signs
-from .graphoid import subsets
-from .image import ImageModel
-from .image.equations import Rank
-from .spaces import Point, State, TableSpace
-from .spaces.base import by_name
 
 # How many choices of a conditioning set and one side are tried in the search for flattenings of low rank.
 MOST_SPLITS = 20_000
@@ -113,7 +113,7 @@ class LatentClassModel(ImageModel):
         if (given := by_name({} if parameters is None else parameters)) is not None:
             parameters = dict(zip(self.chart.parameters, self._uniform(), strict=True))
             for name, value in given.items():
-                parameters |= {name: value} if name in parameters else self._full._conditional_table(name, value)
+                parameters |= {name: value} if name in parameters else self._full.conditional_table(name, value)
         return super().point(parameters)
 
     def _uniform(self) -> list[Number]:

@@ -8,15 +8,15 @@ from typing import Any
 
 import sympy
 
-from ..errors import ModelError, ParseError, PointError
-from ..exact.linear import Elimination, combination
-from ..exact.numbers import Number, Rational, to_exact, to_sympy
-from ..graphs import Edge, Graph
-from .charts import Chart, random_rational
+from ...errors import ModelError, ParseError, PointError
+from ...exact.linear import Elimination, combination
+from ...exact.numbers import Number, Rational, to_exact, to_sympy
+from ...graphs import Edge, Graph
+from ..charts import Chart, random_rational
+from ..spaces import Point, Space, State
+from ..spaces.base import by_name, in_order
+from ..spaces.correlations import is_positive_definite
 from .covariance import AncestralCovariance, Matrix, conditional_covariance, structural_covariance
-from .spaces import Point, Space, State
-from .spaces.base import by_name, in_order
-from .spaces.correlations import is_positive_definite
 
 
 class EdgeChart(Chart):

@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from ..errors import LimitError
-from ..exact.numbers import Number
-from ..graphs import Graph, Independence
-from ..notation.latex import math_name
-from .factors import Distribution, Factor, product
+from ...errors import LimitError
+from ...exact.numbers import Number
+from ...graphs import Graph, Independence
+from ...notation.latex import math_name
+from ..spaces.factors import Distribution, Factor, product
 
 MAX_INTRINSIC_SETS = 20_000
 

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from ..answers import Evidence
-from ..errors import ModelError
-from ..exact.numbers import Number, to_exact
-from ..notation.names import listed
-from .base import Model, admissible_point
+from ...answers import Evidence
+from ...errors import ModelError
+from ...exact.numbers import Number, to_exact
+from ...notation.names import listed
+from ..base import Model, admissible_point
+from ..charts import Chart, Patch, random_rational
+from ..spaces import Key, Point, State, TableSpace
+from ..spaces.base import as_array, by_name, objects
+from ..spaces.factors import Distribution, Factorisation, Kernel, as_values, require_cells
 from .blocks import Block, District
-from .charts import Chart, Patch, random_rational
-from .factors import Distribution, Factorisation, Kernel, as_values, require_cells
-from .spaces import Key, Point, State, TableSpace
-from .spaces.base import as_array, by_name, objects
 
 
 class KernelChart(Chart):
@@ -65,7 +65,7 @@ class KernelModel(Model):
         return [value for block in self.chart.blocks for value in block.parameters_of(state)]
 
     def _project(self, state: State) -> State:
-        return self._required_chart()(self.parameters_of(state))
+        return self.required_chart()(self.parameters_of(state))
 
     def patch(self, point: Point) -> Patch | None:
         if self.chart is None:
@@ -104,10 +104,10 @@ class KernelModel(Model):
             return super().point(parameters)
         values = {name: value for name, (value, _) in zip(self.chart.parameters, self.chart.uniform(), strict=True)}
         for name, value in given.items():
-            values |= {name: to_exact(value)} if name in values else self._conditional_table(name, value)
+            values |= {name: to_exact(value)} if name in values else self.conditional_table(name, value)
         return admissible_point(self.space, self.chart, list(values.values()))
 
-    def _conditional_table(self, node: str, table: Any) -> dict[str, Number]:
+    def conditional_table(self, node: str, table: Any) -> dict[str, Number]:
         assert self.chart is not None
         block = next((b for b in self.chart.blocks if isinstance(b, District) and b.heads == {node}), None)
         if block is None:

@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from ..budget import Budget
-from ..exact.duals import dual_variables, gradient
-from ..exact.echelon import independent_rows, row_reduce
-from ..exact.linear import Elimination, Vector, dot
-from ..exact.numbers import Field, Number
-from ..exact.series import Series, SeriesRing
-from ..exact.truncated import Truncated
-from ..models.charts import Equations
-from ..models.spaces import State
+from ...budget import Budget
+from ...exact.duals import dual_variables, gradient
+from ...exact.echelon import independent_rows, row_reduce
+from ...exact.linear import Elimination, Vector, dot
+from ...exact.numbers import Field, Number
+from ...exact.series import Series, SeriesRing
+from ...exact.truncated import Truncated
+from ...models.charts import Equations
+from ...models.spaces import State
 
 # Entries cost memory as well as time. At this price the default budget buys about a gigabyte of them.
 SECONDS_PER_ENTRY = 6e-6

@@ -5,15 +5,15 @@ from itertools import islice
 
 import sympy
 
-from ..exact.numbers import Number
-from ..exact.series import SeriesRing
-from ..models import Point
-from ..models.spaces import Key
+from ...exact.numbers import Number
+from ...exact.series import SeriesRing
+from ...models import Point
+from ...models.spaces import Key
+from ..work import Work
+from ..writing import as_direction
 from .frames import Frame
 from .germs import Germ
 from .manifolds import Meeting
-from .work import Work
-from .writing import as_direction
 
 Weights = dict[Key, Number]
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ..exact.numbers import Number, Rational
-from .factors import Distribution, Factor, contract, product, require_cells
-from .graphoid import subsets
+from ...exact.numbers import Number, Rational
+from ..graphoid import subsets
+from ..spaces import TableSpace
+from ..spaces.factors import Distribution, Factor, contract, product, require_cells
 from .kernels import Conditional, IntrinsicSets
-from .spaces import TableSpace
 
 
 def _cells(space: TableSpace, names: Sequence[str], first: int) -> list[str]:

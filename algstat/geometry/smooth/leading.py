@@ -12,17 +12,17 @@ from typing import Any
 
 import sympy
 
-from ..budget import Budget, OutOfBudget
-from ..exact.jets import JetRing, jet_terms
-from ..exact.numbers import Number
-from ..exact.polynomials import evaluate
-from ..exact.series import SeriesRing, coefficient
-from ..exact.truncated import Truncated
-from ..models.spaces import Key, State
+from ...budget import Budget, OutOfBudget
+from ...exact.jets import JetRing, jet_terms
+from ...exact.numbers import Number
+from ...exact.polynomials import evaluate
+from ...exact.series import SeriesRing, coefficient
+from ...exact.truncated import Truncated
+from ...models.spaces import Key, State
+from ..work import Work
+from ..writing import in_coordinates, writing_cost
 from .frames import Frame
 from .germs import Germ
-from .work import Work
-from .writing import in_coordinates, writing_cost
 
 # Functions of a state of a germ, given the zero of the state's ring. Each is named by the coordinate whose
 # displacement it is, or by None.

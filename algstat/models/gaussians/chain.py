@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from ..exact.linear import Elimination, combination
-from ..exact.numbers import Number
-from ..graphs import Graph, Independence
-from .chain import CONDITIONAL_ARROWS, CONDITIONAL_LINES, NAMES, components
+from ...exact.linear import Elimination, combination
+from ...exact.numbers import Number
+from ...graphs import Graph, Independence
+from ..chain import CONDITIONAL_ARROWS, CONDITIONAL_LINES, NAMES, components
+from ..spaces import Space, State
 from .covariance import Matrix, conditional_covariance, regressions
-from .gaussian_graph import GaussianEdgeModel
-from .spaces import Space, State
+from .edge_model import GaussianEdgeModel
 
 
 class GaussianChainModel(GaussianEdgeModel):

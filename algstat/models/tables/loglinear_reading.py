@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ..errors import ModelError
-from ..graphs.names import as_names
-from ..notation.names import listed
-from ..notation.symbols import Coordinate
-from .base import Model
+from ...errors import ModelError
+from ...graphs.names import as_names
+from ...notation.names import listed
+from ...notation.symbols import Coordinate
+from ..base import Model
+from ..spaces import Key, TableSpace
+from ..variables import table_space, variable_order
 from .loglinear import HierarchicalModel, from_zeros
-from .spaces import Key, TableSpace
-from .variables import table_space, variable_order
 
 
 def loglinear(variables: Iterable[Any], *, zero: Any = (), generators: Any = None, levels: Any = 2) -> Model:

@@ -11,7 +11,7 @@ from numbers import Integral
 
 import numpy as np
 
-from ..errors import LimitError, ModelError
+from ...errors import LimitError, ModelError
 
 MAX_DESIGN_CELLS = 2**12
 

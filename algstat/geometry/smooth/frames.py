@@ -4,15 +4,15 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
-from ..budget import Budget
-from ..exact.duals import dual_variables
-from ..exact.echelon import row_reduce
-from ..exact.linear import Vector, combination, transposed
-from ..exact.numbers import QQ, Number
-from ..exact.series import SeriesRing, coefficient
-from ..exact.truncated import Truncated
-from ..models import Point
-from ..models.spaces import Key, State
+from ...budget import Budget
+from ...exact.duals import dual_variables
+from ...exact.echelon import row_reduce
+from ...exact.linear import Vector, combination, transposed
+from ...exact.numbers import QQ, Number
+from ...exact.series import SeriesRing, coefficient
+from ...exact.truncated import Truncated
+from ...models import Point
+from ...models.spaces import Key, State
 from .germs import Germ, Locus, gradients
 
 # Columns sort by these, and then by key, so that pivots are the preferred coordinates where they can be.

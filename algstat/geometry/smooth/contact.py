@@ -14,13 +14,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..answers import Evidence, Undecided
-from ..exact.degrees import Size, sizes
-from ..exact.numbers import NoSquareRoot, Number
-from ..exact.series import Series, SeriesRing, common_denominator_form, valuation
-from ..models.charts import Equations
+from ...answers import Evidence, Undecided
+from ...exact.degrees import Size, sizes
+from ...exact.numbers import NoSquareRoot, Number
+from ...exact.series import Series, SeriesRing, common_denominator_form, valuation
+from ...models.charts import Equations
+from ..work import Work
 from .germs import Germ
-from .work import Work
 
 FIRST_PRECISION = 3
 # Series shorter than this all cost about the same, so the precision grows faster up to it.

@@ -4,17 +4,17 @@ from functools import cache
 
 import sympy
 
-from ..exact.linear import add_multiple
-from ..exact.numbers import Field, Number
-from ..exact.truncated import Truncated, constant
-from ..models.spaces import Key, State
+from ...exact.linear import add_multiple
+from ...exact.numbers import Field, Number
+from ...exact.truncated import Truncated, constant
+from ...models.spaces import Key, State
+from ..tangents import tangent_space_of
+from ..work import Work
+from ..writing import linear_forms, writing_cost
 from .frames import Frame
 from .germs import Germ
 from .leading import leading_forms
 from .manifolds import Manifold, ambient
-from .tangents import tangent_space_of
-from .work import Work
-from .writing import linear_forms, writing_cost
 
 
 def discrepancy(first: Manifold, second: Manifold, order: int, work: Work) -> dict[sympy.Symbol, sympy.Expr]:

@@ -8,18 +8,18 @@ from typing import Any
 
 import sympy
 
-from ..budget import Budget, OutOfBudget
-from ..errors import LimitError, ModelError
-from ..exact.jets import JetRing, jet_terms
-from ..exact.polynomials import MAX_TERMS, to_expression
-from ..exact.truncated import exp, log_ratio
-from ..graphs import Independence
-from .constraints import Constraint, Constraints
-from .factors import Factor
-from .graphoid import subsets
-from .interactions import from_effects
-from .spaces import Key, Space, TableSpace
-from .spaces.base import objects
+from ...budget import Budget, OutOfBudget
+from ...errors import LimitError, ModelError
+from ...exact.jets import JetRing, jet_terms
+from ...exact.polynomials import MAX_TERMS, to_expression
+from ...exact.truncated import exp, log_ratio
+from ...graphs import Independence
+from ..constraints import Constraint, Constraints
+from ..graphoid import subsets
+from ..spaces import Key, Space, TableSpace
+from ..spaces.base import objects
+from ..spaces.factors import Factor
+from ..spaces.interactions import from_effects
 
 
 def _zeros(space: TableSpace, statement: Independence) -> list[Key]:

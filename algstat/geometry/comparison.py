@@ -1,6 +1,6 @@
 """Comparing two models near a point."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -14,7 +14,7 @@ from ..notation.fragments import Fragment
 from .explanation import Explanation, consequences
 from .orders import Order
 from .pairs import A, B, Pair, Polynomials
-from .sites import Site
+from .sites import Result, Site, agreed
 from .summary import summary
 from .tangents import cone_at
 
@@ -62,26 +62,33 @@ class Comparison(Displayed):
         return self._pair.site.submodel
 
     @property
+    def is_generic(self) -> bool:
+        """Whether the orders and the overlap are known to hold at almost all points of `submodel`."""
+        return self.submodel is not None and not self._pair.elsewhere
+
+    def _agreed(self, question: Callable[[Pair], Result]) -> Result | Undecided:
+        return agreed(question(self._pair), map(question, self._pair.elsewhere))
+
+    @property
     def order(self) -> Order:
         """The largest c for which the models are c-near-equivalent: within O(ε^c) of each other in an ε-ball."""
-        return self._pair.order
+        return self._agreed(lambda pair: pair.order)
 
     @property
     def one_sided(self) -> tuple[Order, Order]:
         """The orders of the distance from a to b, and from b to a; infinite where one lies in the other."""
-        (forward, _), (backward, _) = self._pair.orders
-        return forward, backward
+        return self._agreed(lambda pair: pair.orders[A][0]), self._agreed(lambda pair: pair.orders[B][0])
 
     @property
     def overlap(self) -> bool | Undecided:
         """Whether some direction lies in both tangent cones but not in that of the intersection."""
-        answer = self._pair.overlap
+        answer = self._agreed(lambda pair: pair.overlap)
         return answer if isinstance(answer, Undecided) else answer.holds
 
     @cached_property
     def witness(self) -> Polynomials | Undecided | None:
         """Such a direction, without its zero coordinates; None if there is no overlap."""
-        return self._pair.witness()
+        return self.overlap if isinstance(self.overlap, Undecided) else self._pair.witness()
 
     @cached_property
     def discrepancy(self) -> Polynomials | Undecided:
@@ -90,12 +97,12 @@ class Comparison(Displayed):
         The symbols stand for the tangent coordinates' displacements from the point. Coordinates with no such term are
         left out. At order 1 these are the linear constraints that differ.
         """
-        return self._pair.discrepancy()
+        return self.order if isinstance(self.order, Undecided) else self._pair.discrepancy()
 
     @cached_property
     def smooth(self) -> tuple[Answer | Undecided, Answer | Undecided]:
         """Whether each model is a manifold without boundary near the point."""
-        return self._pair.smoothness(A), self._pair.smoothness(B)
+        return self._agreed(lambda pair: pair.smoothness(A)), self._agreed(lambda pair: pair.smoothness(B))
 
     @cached_property
     def intersection_cone(self) -> Any:
@@ -105,10 +112,13 @@ class Comparison(Displayed):
     @property
     def evidence(self) -> dict[str, Evidence | None]:
         """What `"a to b"`, `"b to a"` and `"overlap"` rest on; None where they are undecided."""
-        (_, forward), (_, backward) = self._pair.orders
-        overlap = None if isinstance(answer := self._pair.overlap, Undecided) else answer.evidence
-        found = {"a to b": forward, "b to a": backward, "overlap": overlap}
-        return {name: evidence and self._pair.site.supported(evidence) for name, evidence in found.items()}
+        pair = self._pair
+        overlap = None if isinstance(pair.overlap, Undecided) else pair.overlap.evidence
+        found = {"a to b": pair.orders[A][1], "b to a": pair.orders[B][1], "overlap": overlap}
+        for (name, evidence), answer in zip(found.items(), (*self.one_sided, self.overlap), strict=True):
+            supported = evidence and pair.site.supported(evidence, is_generic=self.is_generic)
+            found[name] = None if isinstance(answer, Undecided) else supported
+        return found
 
     def explain(self) -> Explanation:
         """What follows for sample sizes and for convex methods, in plain words."""
@@ -121,7 +131,8 @@ class Comparison(Displayed):
 
     def _preview(self, name: str) -> Any:
         """An answer that can be very large, if it has been read or is quickly found."""
-        if name not in vars(self) and self._pair.manifolds is not None and self._pair.site.budget > DISPLAY_SECONDS:
+        is_limited = self._pair.site.budget > DISPLAY_SECONDS and self._pair.manifolds and not self._pair.elsewhere
+        if name not in vars(self) and is_limited:
             if isinstance(answer := getattr(self._pair, name)(within=DISPLAY_SECONDS), Undecided):
                 return Undecided(f"not worked out for this display; read .{name}")
             vars(self)[name] = answer

@@ -39,7 +39,7 @@ class Explanation(Displayed, str):
 def place(comparison: "Comparison") -> str:
     point = comparison.point
     if comparison.submodel is not None:
-        return f"a generic point of {comparison.submodel.definition:.80}"
+        return f"a {'generic' if comparison.is_generic else 'random'} point of {comparison.submodel.definition:.80}"
     return point.space.origin_name if point.is_origin else "the given point"
 
 

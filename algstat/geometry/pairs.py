@@ -50,6 +50,16 @@ class Pair:
     def _are_manifolds(self) -> bool:
         return self.manifolds is not None and not any(model.closure() for model in self.site.models)
 
+    @property
+    def is_generic(self) -> bool:
+        """Whether the answers at a random point of a submodel are known to hold at almost all its points."""
+        return self.site.is_algebraic and self._are_manifolds
+
+    @cached_property
+    def elsewhere(self) -> list["Pair"]:
+        """The models at other points of the submodel, if there is one and the answers may differ there."""
+        return [] if self.site.submodel is None or self.is_generic else list(map(Pair, self.site.elsewhere))
+
     def smoothness(self, side: int) -> Answer | Undecided:
         if self.manifolds is not None and self._are_manifolds:
             return Answer(True, self.manifolds[side].evidence)

@@ -1,13 +1,18 @@
 """Where a question is asked: the exact point that a user's `at` means, in some models."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import random
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, TypeVar
 
-from ..answers import Evidence, Undecided
+from ..answers import Answer, Evidence, Undecided
 from ..budget import Budget
-from ..errors import PointError
+from ..errors import ModelError, PointError
+from ..exact.numbers import NoSquareRoot
 from ..models import Model, Point
+from ..models.base import admissible_point
 from ..models.embedded import in_one_space
 from ..models.spaces.base import has_floats
 from .membership import GENERIC_ERROR, membership
@@ -15,6 +20,9 @@ from .work import Work, check_options
 
 Result = TypeVar("Result")
 
+
+SECONDS_ELSEWHERE = 0.5
+SCALES_ELSEWHERE = (1,), (64, 16, 4, 1)
 
 _ON_FLOATS = (
     " In exact work a float means its shortest decimal. Build an exact point with model.point(...), or give Fractions."
@@ -40,20 +48,42 @@ class Site:
     def of(cls, at: Any, *models: Model, seed: int, budget: float) -> "Site":
         """Read `at` in the first model's space; `PointError` if it is outside a model."""
         check_options(seed, budget)
-        space, submodel = models[0].space, at if isinstance(at, Model) else None
-        subject = space.origin_name.capitalize() if at is None else "The point"
-        if submodel is not None:
-            subject, at = "A generic point of the submodel", in_one_space(models[0], submodel)[1].generic_point(seed)
-        point = space.standardised(space.point(at))
-        for model, name in zip(models, ["first model", "second model"] if models[1:] else ["model"], strict=True):
-            answer = membership(model, point, Budget(budget), boundary=True)
+        if not isinstance(at, Model):
+            subject = models[0].space.origin_name.capitalize() if at is None else "The point"
+            return cls(models, _exact(at, models[0]), seed, budget)._checked(subject, _ON_FLOATS * has_floats(at))
+        submodel = in_one_space(models[0], at)[1]
+        site = cls(models, _exact(submodel.generic_point(seed), models[0]), seed, budget, submodel)
+        site = site._checked("A generic point of the submodel")
+        if site.doubt is None and not site.is_algebraic:
+            # Reading these refuses a submodel that is partly outside a model.
+            _ = site.elsewhere
+        return site
+
+    def _checked(self, subject: str, advice: str = "") -> "Site":
+        names = ["first model", "second model"] if self.models[1:] else ["model"]
+        for model, name in zip(self.models, names, strict=True):
+            answer = membership(model, self.point, Budget(self.budget), boundary=True)
             if isinstance(answer, Undecided):
-                doubt = Undecided(f"it is not known whether the point lies in the {name}: {answer.reason}")
-                return cls(models, point, seed, budget, submodel, doubt)
+                reason = f"it is not known whether the point lies in the {name}: {answer.reason}"
+                return replace(self, doubt=Undecided(reason))
             if not answer:
-                advice = _ON_FLOATS if has_floats(at) else ""
                 raise PointError(f"{subject} is not in the {name}: {answer.evidence.method}.{advice}")
-        return cls(models, point, seed, budget, submodel)
+        return self
+
+    @cached_property
+    def is_algebraic(self) -> bool:
+        """Whether equations alone define the models. Then smoothness, and all that follows from it, is generic."""
+        with suppress(NoSquareRoot):
+            return all(model.is_implicit and not list(model.slacks(self.point.state)) for model in self.models)
+        return False
+
+    @cached_property
+    def elsewhere(self) -> list["Site"]:
+        """More random points of the submodel, far apart. Over the reals, its open parts can differ."""
+        points = [] if self.submodel is None else _far_apart(self.submodel, self.seed)
+        budget = min(self.budget, SECONDS_ELSEWHERE)
+        sites = (Site(self.models, _exact(point, self.models[0]), self.seed, budget) for point in points)
+        return [site._checked("Part of the submodel") for site in sites]
 
     def ask(self, question: str, task: Callable[[Work], Result], *, within: float | None = None) -> Result | Undecided:
         """Each question has its own budget and random numbers, so no answer depends on what was asked before.
@@ -65,9 +95,40 @@ class Site:
         work = Work(question, self.point, *self.models, seed=self.seed, budget=min(self.budget, within or self.budget))
         return work.attempt(lambda: task(work))
 
-    def supported(self, evidence: Evidence) -> Evidence:
-        """The evidence for an answer at the point, with that for the point's being generic."""
+    def supported(self, evidence: Evidence, *, is_generic: bool = True) -> Evidence:
+        """The evidence for an answer at the point, with what that point stands for.
+
+        Unless the answer `is_generic`, it has been compared with those `elsewhere`.
+        """
         if self.submodel is None:
             return evidence
-        generic = Evidence("at a random point of the submodel", GENERIC_ERROR)
-        return Evidence.joined([evidence, generic])
+        method = "at a random point of the submodel"
+        if not is_generic:
+            method += ", and so on an open part of it; a few more points did not disagree, but other parts may"
+        return Evidence.joined([evidence, Evidence(method, GENERIC_ERROR)])
+
+
+def agreed(answer: Result, others: Iterable[Result]) -> Result | Undecided:
+    """An answer at a random point of a submodel, unless that at another contradicts it."""
+    if not isinstance(answer, Undecided):
+        for other in others:
+            if not isinstance(other, Undecided) and other != answer:
+                values = " and ".join(str(x.holds if isinstance(x, Answer) else x) for x in (answer, other))
+                return Undecided(f"it is {values} on different open parts of the submodel; give the point itself")
+    return answer
+
+
+def _exact(at: Any, model: Model) -> Point:
+    return model.space.standardised(model.space.point(at))
+
+
+def _far_apart(submodel: Model, seed: int) -> Iterator[Point]:
+    """Random points whose parameters are scaled up as far as is admissible, and those with the opposite ones."""
+    chart, rng = submodel.required_chart(), random.Random(f"{seed} elsewhere")
+    for scales in SCALES_ELSEWHERE:
+        drawn = chart.draw(rng)
+        for sign in 1, -1:
+            for scale in scales:
+                with suppress(ModelError, PointError):
+                    yield admissible_point(submodel.space, chart, [sign * scale * value for value in drawn])
+                    break

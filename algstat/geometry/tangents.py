@@ -17,7 +17,7 @@ from ..models.spaces import Key
 from ..notation.display import Displayed
 from ..notation.fragments import Equation, Fragment, Heading, Paragraph, Table
 from . import singular
-from .sites import Site
+from .sites import Site, agreed
 from .smooth.frames import Frame
 from .smooth.manifolds import Manifold, smooth_germ
 from .work import Work
@@ -227,8 +227,14 @@ def smoothness_at(model: Model, point: Point, work: Work) -> Answer | Undecided:
 
 def is_smooth(model: Model, at: Any, *, seed: int, budget: float) -> Answer | Undecided:
     site = Site.of(at, model, seed=seed, budget=budget)
-    answer = site.ask("smoothness", partial(smoothness_at, model, site.point))
-    return answer if isinstance(answer, Undecided) else replace(answer, evidence=site.supported(answer.evidence))
+    is_generic = site.submodel is None or (
+        site.is_algebraic and isinstance(site.ask("smoothness", partial(smooth_germ, model, site.point)), Manifold)
+    )
+    sites = [site] if is_generic else [site, *site.elsewhere]
+    answers = (each.ask("smoothness", partial(smoothness_at, model, each.point)) for each in sites)
+    if isinstance(answer := agreed(next(answers), answers), Undecided):
+        return answer
+    return replace(answer, evidence=site.supported(answer.evidence, is_generic=is_generic))
 
 
 def tangent_cone(model: Model, at: Any, *, seed: int, budget: float) -> Any:

@@ -86,11 +86,22 @@ def _as_coordinates(at: Any, symbols: set[sympy.Symbol]) -> Mapping[sympy.Symbol
         return None
     if not hasattr(at, "items"):
         raise PointError("The order of an unlabelled point is in doubt. Give a mapping from the symbols.")
-    if isinstance(at, Point) and (unknown := symbols.difference(at)):
-        raise PointError(f"The point has no coordinate {listed(unknown)}.")
-    if not all(isinstance(key, sympy.Symbol) for key, _ in at.items()):
+    given = dict(at.items())
+    if not all(isinstance(key, sympy.Symbol) for key in given):
         raise PointError("A point maps SymPy symbols to numbers.")
-    return {symbol: value for symbol, value in at.items() if symbol in symbols}
+    # A coordinate that is left out is zero, unless the point may give it under another name.
+    if missing := symbols.difference(given):
+        names, is_whole = {key.name for key in given}, isinstance(at, Point)
+        other_kinds = {_kind(key) for key in given.keys() - symbols} - {None}
+        for symbol in sorted(missing, key=str):
+            kind = _kind(symbol)
+            if is_whole or symbol.name in names or (kind and (kind[0] == "prob" or other_kinds - {kind})):
+                raise PointError(f"The point has no coordinate {symbol}: it gives {listed(given)}.")
+    return {symbol: value for symbol, value in given.items() if symbol in symbols}
+
+
+def _kind(symbol: sympy.Symbol) -> tuple[str, Any] | None:
+    return (symbol.kind, symbol.margin) if isinstance(symbol, Coordinate) else None
 
 
 class _Function:

@@ -9,6 +9,7 @@ import numpy as np
 from ..errors import DataError
 from ..graphs.names import as_names
 from ..models.spaces import CorrelationSpace, Point, TableSpace
+from ..models.spaces.tables import level_text
 from ..notation.names import listed
 from .arguments import checked_size
 from .columns import (
@@ -257,28 +258,20 @@ def _refuse_unnamed_counts(frame: Any, names: Names) -> None:
             )
 
 
-def _label(value: Any) -> str:
-    return str(int(value)) if isinstance(value, float | np.floating) and value % 1 == 0 else str(value)
-
-
 def _coded(
     name: str, codes: np.ndarray, values: Any, categories: Any, space: TableSpace | None
 ) -> tuple[np.ndarray, tuple[str, ...]]:
     """The level index of each value, and the names of the levels."""
-    seen = tuple(map(_label, values))
+    seen = tuple(map(level_text, values))
     if len(seen) < 2:
         raise DataError(f"{name} is constant: every row has {seen[0]}.")
     if space is None:
         return codes, seen
     count, named = space.levels[name], tuple(space.level_names.get(name, ()))
-    declared = tuple(map(_label, categories))
-    indices = tuple(map(str, range(count)))
-    from_one = tuple(str(index + 1) for index in range(count))
-    for labels in (named, indices) if named else (declared, seen, indices, from_one):
-        if len(labels) == count and set(seen) <= set(labels):
-            return np.array([labels.index(label) for label in seen])[codes], named or labels
+    if (labels := space.level_order(name, seen, categories)) is not None:
+        return np.array([labels.index(text) for text in seen])[codes], named or tuple(labels)
     if named:
-        unknown = listed(label for label in seen if label not in named)
+        unknown = listed(text for text in seen if text not in named)
         raise DataError(f"{name} has the unknown level {unknown}. Its levels in the model are {listed(named)}.")
     raise DataError(
         f"{name} has {len(seen):,} levels in the data ({listed(seen)}), but {count} in the model. "

@@ -12,10 +12,12 @@ from ..answers import Answer
 from ..errors import LimitError, ModelError
 from ..exact.numbers import Number
 from ..graphs import Independence
+from ..notation.symbols import Coordinate
 from .base import Model
 from .constraints import Constraint, Constraints
 from .embedded import in_one_space
 from .equivalents import MaybeEquivalent
+from .gaussians.minors import VanishingMinor
 from .spaces import Point, State
 from .stated import StatedModel
 from .statements import IndependenceModel
@@ -64,8 +66,10 @@ class Intersection(MaybeEquivalent, Combination):
         return (slack for part in self.parts for slack in part.slacks(state))
 
     def constraints(self) -> Constraints:
-        found = (constraint for part in self.parts for constraint in part.constraints().by_statement)
-        return Constraints({c if c.statement is None else c.statement: c for c in found}.values())
+        found = [constraint for part in self.parts for constraint in part.constraints().by_statement]
+        # Other statements, such as Verma constraints, mean different polynomials in different models.
+        universal = Independence | VanishingMinor | Coordinate
+        return Constraints({c.statement if isinstance(c.statement, universal) else id(c): c for c in found}.values())
 
     def inequalities(self) -> tuple[sympy.Basic, ...]:
         return tuple(relation for part in self.parts for relation in part.inequalities())

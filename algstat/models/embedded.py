@@ -2,20 +2,25 @@
 
 import random
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from copy import copy
 from functools import cached_property, partial
 from typing import Any
 
 import sympy
 
-from ..errors import LimitError, ModelError
-from ..exact.numbers import NoSquareRoot, Number, Rational
+from ..errors import LimitError, ModelError, PointError
+from ..exact.numbers import NoSquareRoot, Number, Rational, to_exact
 from ..exact.truncated import constant
 from ..notation.names import listed
 from ..notation.symbols import Coordinate
-from .base import Model
+from .base import Model, admissible_point
 from .charts import Chart, Patch
 from .constraints import Constraints
 from .spaces import EuclideanSpace, Point, Space, State, TableSpace
+
+DRAWS = 60
+SCALES = 6
 
 
 def in_one_space(first: Model, second: Model) -> tuple[Model, Model]:
@@ -28,7 +33,9 @@ def in_one_space(first: Model, second: Model) -> tuple[Model, Model]:
     if isinstance(second.space, EuclideanSpace) and _names_coordinates(second.space, first.space):
         return first, Embedded(second, first.space)
     if isinstance(first.space, EuclideanSpace) and _names_coordinates(first.space, second.space):
-        return Embedded(first, second.space), second
+        space = copy(second.space)
+        space.reads_sequences = first.variables in (space.coordinates, space.polynomial_coordinates)
+        return Embedded(first, space), second
     raise ModelError(_difference(first.space, second.space))
 
 
@@ -124,8 +131,8 @@ class Embedded(Model):
         chart = self.inner.chart
         if chart is None or not self.is_polynomial:
             return None
-        is_off_simplex = isinstance(self.space, TableSpace) and sum(chart(chart.draw(random.Random(0))).values()) != 1
-        return None if is_off_simplex else EmbeddedChart(chart, self.space)
+        embedded = EmbeddedChart(chart, self.space)
+        return embedded if embedded.search(random.Random(0)) is not None else None
 
     def patch(self, point: Point) -> Patch | None:
         inside = self.inner_point(point)
@@ -148,8 +155,23 @@ class EmbeddedChart(Chart):
         plain = self.inner(values)
         return self.space.state([plain[symbol] for symbol in self.space.polynomial_coordinates])
 
+    def search(self, rng: random.Random) -> list[Number] | None:
+        """Random parameters whose image lies in the space. Draws are pulled ever closer to its origin."""
+        origin = {str(symbol): to_exact(value) for symbol, value in self.space.point().items()}
+        for attempt in range(DRAWS):
+            drawn, scale = self.inner.draw(rng), Rational(1, 4 ** (attempt % SCALES))
+            near = [origin.get(name, 0) + scale * value for name, value in zip(self.parameters, drawn, strict=True)]
+            for values in drawn, near:
+                with suppress(ModelError, PointError):
+                    point = admissible_point(self.space, self, values)
+                    if not isinstance(self.space, TableSpace) or sum(self.space.values(point.state)) == 1:
+                        return values
+        return None
+
     def draw(self, rng: random.Random) -> list[Number]:
-        return self.inner.draw(rng)
+        if (values := self.search(rng)) is None:
+            raise PointError(f"No random point of the set was found among {self.space}. Give the point itself.")
+        return values
 
     def slacks(self, values: Sequence[Number]) -> Iterable[tuple[Number, bool]]:
         return self.inner.slacks(values)

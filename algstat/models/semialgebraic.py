@@ -67,8 +67,12 @@ class SemialgebraicModel(Model):
 
         gap = relation.rhs - relation.lhs if "<" in relation.rel_op else relation.lhs - relation.rhs
         numerator, denominator = ring.fraction(gap)
-        if not denominator.is_constant():
-            self._signs.append((held(checked_product(denominator, denominator)), True))
+        # The set has no point where the condition divides by zero, even if that divisor cancels.
+        divisors = (ring.fraction(power.base)[0] for power in relation.atoms(sympy.Pow) if power.exp.is_negative)
+        cancelled = sorted((divisor for divisor in divisors if denominator % divisor), key=str)
+        for divisor in denominator, *cancelled:
+            if not divisor.is_constant():
+                self._signs.append((held(checked_product(divisor, divisor)), True))
         if relation.rel_op == "==":
             self._zeros += [] if numerator.is_zero() else [held(numerator, gap)]
         elif relation.rel_op == "!=":

@@ -106,6 +106,9 @@ LINES = semialgebraic(sympy.Or(*(sympy.Eq(y, k * x) & sympy.Eq(z, k * k * x) for
         (lambda: agreeing_edges(CHAIN, "X -> Y"), "Expected a model"),
         (lambda: loglinear(XYZ, zero=[lam("X", "W")]), "lacks: W"),
         (lambda: taylor(1 / x), "denominator"),
+        (lambda: taylor(x * y, at={sympy.Symbol("x", real=True): 1}), "no coordinate x"),
+        (lambda: taylor(lam("X", "Y"), at=dict(discrete("X -> Y").point())), "no coordinate lam"),
+        (lambda: taylor(prob({"X": 0}), at=dict(discrete("X -> Y").point())), "no coordinate prob"),
         (lambda: taylor("x + 1"), "never evaluated"),
         (lambda: rho(1, "1"), "distinct"),
     ],
@@ -227,3 +230,37 @@ def test_floats_are_judged_exactly_where_they_cancel_or_overflow():
     assert line.contains([3 * math.e, math.e]) and not line.contains([3.001 * math.e, math.e])
     cubic = semialgebraic([x * x * y - 2 * y * y * x], [x, y])
     assert cubic.contains([2e200, 1e200]) and not cubic.contains([1e200, 1e200])
+
+
+def test_a_series_follows_the_declared_order_of_its_categories():
+    grades = pd.CategoricalIndex(["low", "mid", "high"], categories=["low", "mid", "high"])
+    cells = [Fraction(count, 14) for count in (2, 2, 1, 4, 4, 1)]
+    table = pd.Series(cells, pd.MultiIndex.from_product([grades, [0, 1]], names=["X", "Y"]))
+    model = loglinear(["X", "Y"], zero=[lam("X", "Y", levels=(0, 0))], levels=[3, 2])
+    assert model.contains(table) and model.contains(table.iloc[::-1])
+
+
+def test_a_set_in_named_coordinates_has_only_its_points_that_are_distributions():
+    saturated, full = discrete("X -> Y"), gaussian("1 -> 2 -> 3; 1 -> 3")
+    cells = saturated.space.polynomial_coordinates
+    symmetric = saturated & semialgebraic([cells[1] - cells[2], sum(cells) - 1], cells)
+    assert symmetric.dimension == 2 and all(min(symmetric.generic_point(seed).values()) > 0 for seed in range(9))
+    assert (full & semialgebraic([rho(1, 2) - 1], full.coordinates)).dimension == -1
+
+
+def test_a_sequence_is_refused_where_two_models_order_their_coordinates_differently():
+    backwards = semialgebraic([rho("X", "Y")], COLLIDER.coordinates[::-1])
+    with pytest.raises(AlgstatError, match="different orders"):
+        compare(backwards, COLLIDER, at=[HALF, 0, 0])
+    assert compare(backwards, COLLIDER, at=np.eye(3)).order == math.inf
+
+
+def test_a_divisor_that_cancels_still_excludes_its_zeros():
+    line = semialgebraic([(x**2 - 1) / (x - 1) - y], [x, y])
+    assert line.contains([2, 3]) and not line.contains([1, 2])
+
+
+def test_an_intersection_keeps_constraints_that_only_share_a_name():
+    a, b = gaussian("a -> b -> c -> d; a -> c; b <-> d"), gaussian("a -> c -> b -> d; a -> b; c <-> d")
+    assert set((a & b).constraints()) == {*a.constraints(), *b.constraints()}
+    assert len((CHAIN & CHAIN).constraints()) == 1

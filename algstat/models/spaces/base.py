@@ -36,6 +36,8 @@ class Space(ABC):
     variables: tuple[Any, ...]
     # Whether the order of the variables is beyond doubt, so that an unlabelled array can be read.
     ordered: bool = True
+    # Whether that of the coordinates is too, so that a flat sequence can be.
+    reads_sequences = True
     how_to_order = "Build the model with variables=[...]"
     kind: str
     origin_name: str
@@ -144,13 +146,13 @@ class Space(ABC):
                 return Point(self, self.mapped(at.state, to_float))
             return Point(self, at.space._read(at.space.array(at.state), to_exact))
         if is_unlabelled(at):
-            self.require_order("point")
+            self.require_order(at, "point")
         return Point(self, self._read(at, to_exact if exact else to_float))
 
     def direction(self, direction: Any, point: "Point") -> dict[Key, sympy.Expr]:
         """Read a user's direction at a point: its non-zero coordinates."""
         if is_unlabelled(direction):
-            self.require_order("direction")
+            self.require_order(direction, "direction")
             values = as_array(direction, "direction").ravel()
             if len(values) != self.dimension:
                 raise PointError(f"A direction has {self.dimension} coordinates here, not {len(values)}.")
@@ -161,7 +163,9 @@ class Space(ABC):
             raise PointError(f"A direction is a sequence, or a mapping from coordinates, not {direction!r}.")
         return {key: exact for key, value in pairs if (exact := to_sympy(to_exact(value))) != 0}
 
-    def require_order(self, what: str) -> None:
+    def require_order(self, unlabelled: Any, what: str) -> None:
+        if not self.reads_sequences and (what == "direction" or as_array(unlabelled, what).ndim == 1):
+            raise PointError(f"The models list their coordinates in different orders. Give the {what} as a mapping.")
         if not self.ordered:
             raise PointError(
                 f"The order of the variables in an unlabelled {what} is in doubt: the model has "

@@ -31,6 +31,11 @@ def _is_kind(symbol: Any, kind: str) -> bool:
     return isinstance(symbol, Coordinate) and symbol.kind == kind
 
 
+def level_text(value: Any) -> str:
+    """A level as text. A float that is whole means the integer."""
+    return str(int(value)) if isinstance(value, float | np.floating) and value % 1 == 0 else str(value)
+
+
 class TableSpace(Space):
     """A key is (the number of variables in an interaction, their positions, their levels)."""
 
@@ -57,6 +62,16 @@ class TableSpace(Space):
 
     def __str__(self) -> str:
         return f"the {self.kind} on {listed(f'{name} ({count})' for name, count in self.levels.items())}"
+
+    def level_order(self, name: str, seen: Sequence[str], categories: Iterable[Any]) -> Sequence[str] | None:
+        """A variable's labels in the order of its levels, given those that occur, sorted, and any declared ones.
+
+        None if they do not fit its levels.
+        """
+        count, named = self.levels[name], tuple(self.level_names.get(name, ()))
+        indices, from_one = (tuple(map(str, range(first, first + count))) for first in (0, 1))
+        options = (named, indices) if named else (tuple(map(level_text, categories)), seen, indices, from_one)
+        return next((labels for labels in options if len(labels) == count and set(seen) <= set(labels)), None)
 
     def cells(self, names: Iterable[str]) -> int:
         return math.prod(self.levels[name] for name in names)
@@ -171,7 +186,7 @@ class TableSpace(Space):
     def direction(self, direction: Any, point: Point) -> dict[Key, sympy.Expr]:
         """A direction may also be a change of the cell probabilities, which must sum to zero."""
         if is_unlabelled(direction) and as_array(direction, "direction").size == self.dimension + 1:
-            self.require_order("direction")
+            self.require_order(direction, "direction")
         elif not (hasattr(direction, "keys") and any(_is_kind(symbol, "prob") for symbol in direction.keys())):
             return super().direction(direction, point)
         change = converted(self._cells(direction), lambda value: to_sympy(to_exact(value)))
@@ -241,8 +256,13 @@ class TableSpace(Space):
         self.require_names(names, "table")
         cells = series.index.to_frame(index=False).set_axis(names, axis="columns")
         for name in names:
-            labels = list(self.level_names.get(name, ()))
-            if not set(cells[name]) <= set(labels):
-                labels = sorted(set(cells[name]), key=lambda label: (isinstance(label, str), label))
-            cells[name] = cells[name].map(labels.index).astype(int)
+            column = cells[name]
+            seen = tuple(map(level_text, column.factorize(sort=True)[1]))
+            labels = self.level_order(name, seen, column.cat.categories if column.dtype == "category" else ())
+            if labels is None or column.isna().any():
+                known = listed(self.level_names.get(name, ())) or f"{self.levels[name]} levels"
+                raise PointError(f"In the table {name} has the levels {listed(seen)}, but in the model {known}.")
+            cells[name] = [labels.index(level_text(value)) for value in column]
+        if cells.duplicated().any():
+            raise PointError(f"The table lists the cell {series.index[cells.duplicated()][0]} twice.")
         return dict(zip(map(prob, cells.to_dict("records")), series, strict=True))

@@ -95,16 +95,13 @@ class Site:
         work = Work(question, self.point, *self.models, seed=self.seed, budget=min(self.budget, within or self.budget))
         return work.attempt(lambda: task(work))
 
-    def supported(self, evidence: Evidence, *, is_generic: bool = True) -> Evidence:
-        """The evidence for an answer at the point, with what that point stands for.
-
-        Unless the answer `is_generic`, it has been compared with those `elsewhere`.
-        """
+    def supported(self, evidence: Evidence, *, is_generic: bool) -> Evidence:
+        """The evidence for an answer at the point, with what that point stands for."""
         if self.submodel is None:
             return evidence
         method = "at a random point of the submodel"
         if not is_generic:
-            method += ", and so on an open part of it; a few more points did not disagree, but other parts may"
+            method += ", and so on an open part of it; other parts may differ"
         return Evidence.joined([evidence, Evidence(method, GENERIC_ERROR)])
 
 

@@ -159,7 +159,9 @@ class Expansion(Displayed):
 
     @property
     def evidence(self) -> Evidence | None:
-        return None if isinstance(self._contact, Undecided) else self._site.supported(self._contact.evidence)
+        if isinstance(self._contact, Undecided):
+            return None
+        return self._site.supported(self._contact.evidence, is_generic=self._site.is_algebraic)
 
     def _frame(self, manifold: Manifold, work: Work) -> Frame:
         return Frame(manifold.locus, self.point, self.model.free_coordinates(self.point.space), work.budget)

@@ -1,4 +1,5 @@
 import importlib.util
+import pickle
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,17 @@ def results():
     yield from (st.distinguish(a, b, truth), st.distinguish(a, b, truth).simulate(100, 20))
     yield from (st.rivals(collider, truth=truth), st.audit(collider, data), st.atlas(3), st.covariance_lasso(data))
     yield from (st.learn_network(counts=counts, variables=names), st.convex_selection([a, b]))
+    yield from (
+        st.compare(cusp, st.semialgebraic([y], [x, y])),
+        st.compare(a, b, at=st.gaussian(collider.without_edges([(u, w)]))),
+    )
+    yield from (st.compare(st.arma(1, 1, lags=3), st.arma(2, 0, lags=3)), st.identifiability(a), st.report(a))
+
+
+def test_every_kind_of_result_pickles_after_it_has_been_read():
+    for thing in results():
+        shown = repr(thing)
+        assert repr(pickle.loads(pickle.dumps(thing))) == shown
 
 
 @needs_tex

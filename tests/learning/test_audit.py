@@ -230,3 +230,23 @@ def test_input_in_doubt_is_refused():
         audit("1 -> 2 -> 3", rows, tiers={"1", "2", "3"})
     with pytest.raises(GraphError, match="lacks"):
         audit("1 -> 2 -> 3", rows, tiers=[[1], [9]])
+
+
+@pytest.mark.parametrize("read", [lambda graph: graph, lambda graph: gaussian(graph.to_mag())])
+def test_selection_explains_an_undirected_cycle(read):
+    cycle = Graph("a -> s <- b -> t <- c -> u <- d -> v <- a", selection=list("stuv"))
+    precision = np.eye(4) + 0.35 * (np.roll(np.eye(4), 1, 0) + np.roll(np.eye(4), -1, 0))
+    result = audit(read(cycle), covariance=pd.DataFrame(np.linalg.inv(precision), list("abcd"), list("abcd")), n=10**5)
+    assert result.consistent and result.kind == "mag" and result.counts["supported"] == 8
+
+
+def test_the_model_of_a_graph_with_a_hidden_cause_is_audited_among_mags():
+    model = gaussian(Graph("1 <- u -> 2 <- 3", latent="u"), markov="ordinary")
+    result = audit(model, covariance=[[1, 0.5, 0], [0.5, 1, 0.5], [0, 0.5, 1]], n=1000)
+    assert result.kind == "mag" and result.counts["contradicted"] == 0
+
+
+def test_an_arrow_whose_tail_is_open_is_not_shown_as_supported():
+    data = {"covariance": [[1, 0.5, 0], [0.5, 1, 0.5], [0, 0.5, 1]], "n": 1000}
+    assert "1 -> 2 undecided not identifiable" in " ".join(repr(audit("1 -> 2 <- 3", kind="mag", **data)).split())
+    assert "1 o-> 2 supported" in " ".join(repr(audit("1 o-> 2 <-o 3", **data)).split())

@@ -64,10 +64,10 @@ def _known_arrows(graph: Graph, arrows: Any) -> tuple[tuple[str, str], ...]:
     return tuple((u, v) for u, _, v in edges)
 
 
-def known_marks(graph: Graph, kind: str, tiers: Any, arrows: Any) -> Marks:
-    """The marks on the graph's skeleton that follow from the knowledge alone."""
+def known_marks(graph: Graph, kind: str, tiers: Any, arrows: Any, selected: bool = False) -> Marks:
+    """The marks on the graph's skeleton that follow from the knowledge alone. `selected` allows lines in any MAG."""
     around = {u: tuple(v for v in graph.nodes if graph.adjacent(u, v)) for u in graph.nodes}
-    lines = kind == kind_of(graph) == "mag" and any(edge.arrow in ("--", "o--") for edge in graph.edges)
+    lines = kind == kind_of(graph) == "mag" and (selected or any(edge.arrow in ("--", "o--") for edge in graph.edges))
     try:
         return deduce(Setting(around, kind, lines, _later(graph, tiers), _known_arrows(graph, arrows)), {})
     except Contradiction:

@@ -11,6 +11,7 @@ from ...graphs import Edge, Graph
 from ...graphs.names import written_list
 from ...inference.arguments import checked_count, checked_level
 from ...inference.samples import TableSample
+from ...models import Model
 from ...progress import progress
 from ..inputs import Sample, graph_of, one_of, read_for, without_empty_levels
 from .claims import implied_marks, kind_of, known_marks, shown_marks
@@ -63,7 +64,9 @@ class _Findings:
         if not self.aside:
             return Answer(True, Evidence("the findings do not contradict each other"))
         names = "; ".join(map(written_list, self.aside[:3])) + ("; ..." if len(self.aside) > 3 else "")
-        reason = f"no {self.marks.setting.kind.upper()} on this skeleton explains the data on {names}"
+        setting = self.marks.setting
+        graphs = setting.kind.upper() + " without selection" * (setting.kind == "mag" and not setting.lines)
+        reason = f"no {graphs} on this skeleton explains the data on {names}"
         return Answer(False, Evidence(reason), tuple(self.aside))
 
 
@@ -180,11 +183,16 @@ def audit(
     alpha = checked_level(alpha)
     separator_size = None if separator_size is None else checked_count(separator_size, "separator_size", 0)
     given = graph_of(graph)
-    if given.latent or given.selection:
-        given, kind = given.to_mag(), kind or "mag"
+    declared = getattr(graph, "structure", given) if isinstance(graph, Model) else given
+    selected = bool(getattr(declared, "selection", ()))
+    is_mag = selected or bool(getattr(declared, "latent", ()))
+    is_mag |= isinstance(graph, Model) and not given.kind and any(edge.arrow == "--" for edge in given.edges)
+    given = given.to_mag() if is_mag else given
+    # The lines of a MAG have two tails, as in a PAG; those of an undeclared graph would be taken for a CPDAG's.
+    claimed = given.replace(kind="pag") if is_mag else given
     if len(given.nodes) > MAX_NODES:
         raise LimitError(f"An audit takes at most {MAX_NODES} nodes, not {len(given.nodes):,}.")
-    start = known_marks(given, kind or kind_of(given), tiers, arrows)
+    start = known_marks(claimed, kind or kind_of(claimed), tiers, arrows, selected)
     sample = read_for(graph, given, family, variables, data=data, covariance=covariance, n=n, counts=counts)
     sample = without_empty_levels(sample) if isinstance(sample, TableSample) else sample
-    return _audit(given, sample, start, alpha, separator_size)
+    return replace(_audit(claimed, sample, start, alpha, separator_size), given=given)

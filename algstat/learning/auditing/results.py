@@ -121,7 +121,7 @@ class Audit(Displayed):
         """Each edge, with the status and the reason of its worse end. An end that claims nothing does not count."""
         for ends in zip(self.marks[::2], self.marks[1::2], strict=True):
             worst = max(
-                ends, key=lambda mark: (mark.status == CONTRADICTED, mark.identifiable, mark.status == UNDECIDED)
+                ends, key=lambda m: (m.status == CONTRADICTED, bool(m.claimed), m.status == UNDECIDED, m.identifiable)
             )
             yield worst.edge, worst.status, worst.reason
 

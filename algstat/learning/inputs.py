@@ -34,16 +34,16 @@ def one_of(name: str, value: Any, *options: Any) -> None:
         raise ModelError(f"{name} must be {' or '.join(map(repr, options))}, not {value!r:.40}.")
 
 
-def _is_unlabelled(data: Any) -> bool:
+def is_unlabelled(data: Any) -> bool:
     return isinstance(data, np.ndarray | list | tuple)
 
 
 def read_table(data: Any, counts: Any, variables: Iterable[Any] | None) -> TableSample:
     """Discrete data, with the levels that they show. `variables` names the axes of an array, or picks columns."""
     names = None if variables is None else variable_order((), variables)[0]
-    sample = table_sample(None, data, counts=counts, variables=None if _is_unlabelled(data) else names)
+    sample = table_sample(None, data, counts=counts, variables=None if is_unlabelled(data) else names)
     levels = dict(sample.levels)
-    if names and _is_unlabelled(counts if data is None else data):
+    if names and is_unlabelled(counts if data is None else data):
         if len(names) != len(levels):
             raise DataError(f"The array has {len(levels)} variables, not the {len(names)} named: {listed(names)}.")
         levels = dict(zip(names, levels.values(), strict=True))
@@ -74,7 +74,7 @@ def family_of(graph: Graph, data: Any, covariance: Any, n: Any, counts: Any) -> 
         return "gaussian"
     if data is None or counts is not None or graph.levels:
         return "discrete"
-    if _is_unlabelled(data):
+    if is_unlabelled(data):
         import pandas
 
         columns = list(pandas.DataFrame(data).items()) if np.ndim(np.array(data, object)) == 2 else []
@@ -138,7 +138,7 @@ def read_for(subject: Any, graph: Graph, family: str | None, variables: Any, **g
         return gaussian_sample(space, data, covariance=covariance, n=n, counts=counts)
     if covariance is not None or n is not None:
         raise DataError("A discrete model takes observations or counts=, not covariance= or n=.")
-    if not ordered and _is_unlabelled(counts if data is None else data):
+    if not ordered and is_unlabelled(counts if data is None else data):
         raise DataError("The order of the variables in an unlabelled array is in doubt. Pass variables=[...].")
     return read_table(data, counts, names)
 

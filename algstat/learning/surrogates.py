@@ -24,7 +24,7 @@ from ..models.spaces import CorrelationSpace, Key, Space, TableSpace
 from ..models.spaces.interactions import to_effects
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Heading, Table
-from .inputs import listed_models
+from .inputs import is_unlabelled, listed_models
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,6 +61,14 @@ def _axes(model: Model, space: Space) -> frozenset[Key]:
     ):
         raise ModelError(f"The tangent cone of {model.definition} at the origin is not known to be a span of axes.")
     return frozenset(map(space.key, tangent.free))
+
+
+def _require_one_order(models: list[Model]) -> None:
+    if len({model.variables for model in models if model.space.ordered}) > 1:
+        raise DataError(
+            "The order of the variables in an unlabelled array is in doubt, since the models differ in it. "
+            "Build them with the same variables=[...], or label the data."
+        )
 
 
 def _explained_in_table(space: TableSpace, counts: np.ndarray) -> Callable[[frozenset[Key]], float]:
@@ -120,6 +128,8 @@ def learn_model(
                 "them apart. Use select, or keep one of them."
             )
         owners[axes] = model
+    if any(map(is_unlabelled, (data, covariance, counts, estimate))):
+        _require_one_order(models)
     sample: Sample | None = None
     if estimate is not None:
         if isinstance(space, TableSpace) or data is not None or covariance is not None or counts is not None:

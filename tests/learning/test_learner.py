@@ -239,3 +239,9 @@ def test_a_rejected_graph_gains_edges_until_it_fits(kind):
     counts = np.random.default_rng(6).poisson(100, (2, 2, 2, 2, 2))
     strict, lenient = (learn_network(counts=counts, kind=kind, alpha=alpha) for alpha in (0.999, 1e-6))
     assert strict.fits and len(strict.graph.edges) > len(lenient.graph.edges)
+
+
+def test_an_unlabelled_array_needs_the_models_to_agree_on_its_order():
+    models = [gaussian("a -> b; c", variables=list("abc")), gaussian("b -> c; a", variables=list("cba"))]
+    with pytest.raises(DataError, match="order of the variables"):
+        learn_model(models, covariance=[[1, 0.1, 0], [0.1, 1, 0], [0, 0, 1]], n=5000)

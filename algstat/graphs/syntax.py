@@ -12,7 +12,8 @@ _NAME = rf"{QUOTED_NAME}|(?!'){BARE_NAME}"
 # A final o is a circle only where another name follows: `a <-o b`, but `a <-obesity`.
 _ARROW = r"(?:<-|--|o-)o(?=[ \t]+[^\s;#<→←↔-])|<->|o->|o--|-->|<--|---|->|<-|--|[→←↔]"
 _SPELLINGS = {"-->": "->", "<--": "<-", "---": "--", "→": "->", "←": "<-", "↔": "<->"}
-_SPACE = r"[^\S\r\n]*(?:#[^\r\n]*)?"
+# Files that were joined keep their byte-order marks inside the text.
+_SPACE = r"(?:[^\S\r\n]|\ufeff)*+(?:#[^\r\n]*)?"
 # A name, and then an arrow or the end of the statement. It always matches, with a gap where the text is wrong.
 _STEP = re.compile(rf"{_SPACE}({_NAME})?{_SPACE}(?:({_ARROW})|([;\r\n]|\Z))?")
 _GRAPH_HINT = (
@@ -24,7 +25,6 @@ _GRAPH_HINT = (
 def parse_edges(text: str) -> tuple[list[str], list[Triple]]:
     """The nodes, in order of appearance, and the edges."""
     check_length(text)
-    text = text.removeprefix("\ufeff")
     nodes: list[str] = []
     edges: list[Triple] = []
     pending = None

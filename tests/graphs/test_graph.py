@@ -162,3 +162,7 @@ def test_statements_are_equal_under_symmetry_and_reordering():
     assert statements.variables == ("X", "Y", "W", "Z", "a", "b")
     assert pickle.loads(pickle.dumps(statements)) == statements
     assert Independence(1, 4, [2, 3]).latex() == r"1 \mathrel{\perp\!\!\!\perp} 4 \mid 2, 3"
+
+
+def test_files_that_were_joined_keep_their_byte_order_marks():
+    assert Graph("\ufeffa -> b\r\n\ufeffb -> c\r\n") == Graph("a -> b -> c")

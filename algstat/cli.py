@@ -5,7 +5,7 @@ import io
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -134,11 +134,20 @@ def _models(arguments: Sequence[str], options: argparse.Namespace) -> list[Any]:
         raise ModelError(f"--markov takes one reading, or one for each of the {len(structures)} models.")
     if options.kind and not nodes:
         raise ModelError("--kind says how to read a graph, and statements need no reading.")
-    return [_model(s, markov, options) for s, markov in zip(structures, readings * len(structures), strict=False)]
+    pairs = zip(structures, readings * len(structures), strict=False)
+    return [
+        _model(s, markov, options, foreign=nodes.difference(_nodes(s), options.variables or ())) for s, markov in pairs
+    ]
 
 
-def _model(structure: Any, markov: str | None, options: argparse.Namespace, like: Any = None) -> Any:
-    """`like` is a model whose variables and levels this one takes."""
+def _nodes(structure: Any) -> tuple[str, ...]:
+    return structure.nodes if isinstance(structure, algstat.Graph) else structure.variables
+
+
+def _model(
+    structure: Any, markov: str | None, options: argparse.Namespace, like: Any = None, foreign: Collection[str] = ()
+) -> Any:
+    """`like` is a model whose variables and levels this one takes. `foreign` are nodes that only other graphs have."""
     if isinstance(structure, algstat.Graph):
         structure = structure.replace(
             latent=structure.latent | set(options.latent).intersection(structure.nodes),
@@ -147,7 +156,10 @@ def _model(structure: Any, markov: str | None, options: argparse.Namespace, like
         )
     settings = {"variables": like.variables if like else options.variables, "markov": markov}
     if options.discrete or options.levels is not None:
-        return algstat.discrete(structure, levels=like.space.levels if like else options.levels, **settings)
+        levels = like.space.levels if like else options.levels
+        if isinstance(levels, dict):
+            levels = {name: count for name, count in levels.items() if name not in foreign}
+        return algstat.discrete(structure, levels=levels, **settings)
     return algstat.gaussian(structure, **settings)
 
 

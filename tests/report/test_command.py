@@ -139,3 +139,8 @@ def test_help_loads_none_of_the_library():
 def test_equations_that_do_not_define_the_model_say_so(run):
     assert "need not define it" in run("constraints", "f -> a; f -> b; f -> c", "--latent", "f")[1]
     assert "need not define it" not in run("constraints", CHAIN)[1]
+
+
+def test_levels_may_name_a_node_of_one_graph_alone(capsys):
+    assert main(["report", "u -> a; u -> b", "a -> c", "--latent", "u", "--levels", "u=3"]) == 0
+    assert "3 classes" in capsys.readouterr().out

@@ -8,7 +8,7 @@ models overlap. Otherwise the intersection is N.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from itertools import chain
 
@@ -42,12 +42,15 @@ class Manifold:
     equations: Equations
     evidence: Evidence
     project: Callable[[State], State] | None = None
+    _equations_on: dict[Model, Equations] = field(default_factory=dict)
 
     def germ(self, work: Work) -> Germ:
         return Germ(self.locus, work.field, work.budget)
 
     def equations_on(self, other: "Manifold") -> Equations:
-        return self.model.equations_on(other.model) or self.equations
+        if other.model not in self._equations_on:
+            self._equations_on[other.model] = self.model.equations_on(other.model) or self.equations
+        return self._equations_on[other.model]
 
 
 def ambient(point: Point) -> Locus:

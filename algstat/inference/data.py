@@ -80,12 +80,24 @@ def gaussian_sample(
     elif data is not None and not _is_labelled_matrix(given):
         if n is not None:
             raise DataError("Observations give their own n. Pass a covariance matrix as covariance=.")
-        return _checked(*_from_rows(as_frame(given, space), names, counts), adjusted, singular)
+        frame = as_frame(given, space)
+        _refuse_categories(frame, adjusted)
+        return _checked(*_from_rows(frame, names, counts), adjusted, singular)
     if n is None:
         raise DataError("A covariance matrix needs its sample size: pass n=.")
     if counts is not None:
         raise DataError("counts= does not go with a covariance matrix.")
     return _checked(*_from_matrix(given, space, names), checked_size(n), adjusted, singular)
+
+
+def _refuse_categories(frame: Any, covariates: Names) -> None:
+    """A line through the codes of three or more groups does not adjust for the groups."""
+    for name, column in zip(covariates, complete_columns(frame, covariates), strict=True):
+        if hasattr(column, "cat") and column.nunique() > 2:
+            raise DataError(
+                f"The covariate {name} is categorical. Pass indicators of its levels, from pandas.get_dummies(..., "
+                "drop_first=True), or make it numeric if its effect is linear."
+            )
 
 
 def _from_rows(frame: Any, names: Names | None, counts: Any) -> tuple[Names, np.ndarray, float]:

@@ -9,9 +9,9 @@ import numpy as np
 from ..errors import LimitError, ModelError, PointError
 from ..models import Model, Point
 from ..models.arma import ArmaModel
-from ..models.spaces import CorrelationSpace, TableSpace
+from ..models.spaces import CorrelationSpace, Space, TableSpace
 from ..models.spaces.base import has_floats
-from ..models.spaces.factors import Distribution, require_cells
+from ..models.spaces.factors import Distribution, Factor, require_cells
 from .columns import as_floats
 from .fitters.general import solve_all
 from .fitters.parts import Part
@@ -27,10 +27,29 @@ if TYPE_CHECKING:
 ROUNDED_DIVERGENCE = 1e-17
 
 
+def relabelled(at: Any, space: Space) -> Any:
+    """A point whose levels have the same names as the space's, with them in the space's order."""
+    if not (isinstance(at, Point) and isinstance(at.space, TableSpace) and isinstance(space, TableSpace)):
+        return at
+    orders = {
+        name: [list(own).index(label) for label in wanted]
+        for name, own in at.space.level_names.items()
+        if own != (wanted := space.level_names.get(name, ())) and set(own) == set(wanted)
+    }
+    if not orders or at.space.signature != space.signature:
+        return at
+
+    def moved(factor: Factor) -> Factor:
+        axes = (orders.get(name, range(space.levels[name])) for name in factor.names)
+        return Factor(factor.names, factor.array[np.ix_(*axes)])
+
+    return Point(space, Distribution(k._replace(factors=tuple(map(moved, k.factors))) for k in at.state.kernels))
+
+
 def member(model: Model, at: Any, what: str = "point") -> Point:
     """A point in floats, checked to lie in the model within rounding."""
     whole = likelihood_of(model)
-    at = at.generic_point() if isinstance(at, Model) else at
+    at = relabelled(at.generic_point() if isinstance(at, Model) else at, model.space)
     point, gap = model.space.point(at, exact=False), ""
     if isinstance(model, ArmaModel):
         return point
@@ -85,16 +104,18 @@ def _two(first: Any, second: Any) -> tuple[Likelihood, np.ndarray, np.ndarray]:
     space = next((point.space for point in (first, second) if isinstance(point, Point)), None)
     if space is None:
         array = as_floats(first, "distribution")
-        if not array.size:
-            raise PointError("A distribution cannot be empty.")
+        if not array.size or not array.ndim:
+            raise PointError("A distribution cannot be empty, or a single number.")
         is_square = array.ndim == 2 and array.shape[0] == array.shape[1]
-        is_table = bool(((array > 0) & (array <= 1)).all()) and abs(array.sum() - 1) < 1e-9
-        if is_square and is_table and np.allclose(array, array.T) and np.linalg.eigvalsh(array)[0] > 0:
+        is_matrix = is_square and np.allclose(array, array.T) and np.linalg.eigvalsh(array)[0] > 0
+        # A table that is rounded, or has an empty cell, must be refused as a table and not read as correlations.
+        is_table = not is_square or bool((array >= 0).all() and abs(array.sum() - 1) < 1e-9)
+        if is_table and is_matrix:
             raise PointError("The array could be a table or a covariance matrix. Pass model.space.point(array).")
         if is_table:
             space = TableSpace({str(axis): count for axis, count in enumerate(array.shape)})
         else:
-            space = CorrelationSpace(map(str, getattr(first, "columns", range(len(np.atleast_1d(array))))))
+            space = CorrelationSpace(map(str, getattr(first, "columns", range(len(array)))))
     whole: Likelihood
     if isinstance(space, TableSpace):
         whole = Multinomial(space.levels)
@@ -103,7 +124,7 @@ def _two(first: Any, second: Any) -> tuple[Likelihood, np.ndarray, np.ndarray]:
         whole = Gaussian(space.variables)
     else:
         raise PointError("Only Gaussian distributions and tables have a divergence. For series, use distinguish.")
-    arrays = [whole.array(space.point(point, exact=False).state)[None] for point in (first, second)]
+    arrays = [whole.array(space.point(relabelled(p, space), exact=False).state)[None] for p in (first, second)]
     return whole, arrays[0] / whole.scale(arrays[0]), arrays[1] / whole.scale(arrays[0])
 
 

@@ -17,7 +17,7 @@ from ..models.spaces.factors import Distribution, Factor, Kernel
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Heading, Paragraph, Table
 from .data import gaussian_sample, table_sample
-from .fitters.general import Implicit
+from .fitters.general import Alternatives, Implicit
 from .fitters.parts import Part, Solution
 from .fitters.plans import likelihood_of, plan
 from .likelihoods import Likelihood, Multinomial, cell_divergences
@@ -61,10 +61,15 @@ class Fit(Displayed):
 
     @property
     def p_value(self) -> float:
-        """NaN for a model with no degrees of freedom that yet misses the data: it has no χ² reference."""
-        if self.df <= 0:
-            return 1.0 if self.deviance < EXACT_FIT else math.nan
-        return float(chdtrc(self.df, self.deviance))
+        """NaN for a model with no degrees of freedom that yet misses the data: it has no χ² reference.
+
+        A union is rejected only if all its parts are, so it has the greatest of their p-values.
+        """
+        own, (part, solution) = _p_value(self.df, self.deviance), self.solved[0]
+        if not isinstance(part, Alternatives) or own == 1:
+            return own
+        degrees, deviances = part.likelihood.dimension - part.dimensions, 2 * self.n * solution.parameters[0, 1:]
+        return float(np.max(list(map(_p_value, degrees, deviances))))
 
     @property
     def aic(self) -> float:
@@ -123,7 +128,10 @@ class Fit(Displayed):
 
     def _notes(self) -> Iterator[str]:
         if not self.converged:
-            yield "The search did not converge, or found its best maximum only once: the deviance is an upper bound."
+            yield (
+                "The search did not converge, or found its best maximum only once: the deviance is an upper bound, "
+                "provided that the fitted point lies in the model."
+            )
         if self.boundary:
             yield (
                 "The fit is on the boundary (an empty cell or stratum, a vanishing variance, or another active "
@@ -163,6 +171,12 @@ class Fit(Displayed):
         if not brief or sum(part.dimension for part, _ in self.solved) <= MAX_SHOWN:
             rows = [(name, value, self.standard_errors[name]) for name, value in self.estimates.items()]
             yield Table(rows, ("parameter", "estimate", "standard error"))
+
+
+def _p_value(df: int, deviance: float) -> float:
+    if df <= 0:
+        return 1.0 if deviance < EXACT_FIT else math.nan
+    return float(chdtrc(df, deviance))
 
 
 def _is_regular(part: Part, solution: Solution) -> bool:
@@ -239,7 +253,7 @@ def fit_sample(model: Model, sample: Sample) -> Fit:
     tolerance = max(DEVIANCE_TOLERANCE / (2 * sample.n), FINEST_DIVERGENCE)
     standard = sample.standardised() if isinstance(sample, GaussianSample) else sample
     solved = [(part, part.solve(standard.margin(part.names)[None], tolerance)) for part in parts]
-    dimension = sum(part.dimension for part in parts)
+    dimension = sum(int(part.dimension_at(solution)[0]) for part, solution in solved)
     if isinstance(sample, GaussianSample):
         divergence, saturated = _gaussian_measures(whole, standard, solved)
         saturated -= sum(map(math.log, sample.covariance.diagonal())) / 2

@@ -1,7 +1,7 @@
 """Two models, with what they share cancelled: their local parts, their codimensions and their Fisher angles."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -86,6 +86,11 @@ class Pair:
         """Each local model's codimension among all distributions: that of its smallest part or face, if it has any."""
         return tuple(self.whole.dimension - sum(part.least_dimension for part in parts) for parts in self.parts)
 
+    @cached_property
+    def has_test_of_fit(self) -> bool:
+        """Whether a has a constraint, be it one that b shares."""
+        return sum(part.least_dimension for part in self.plans[0]) < likelihood_of(self.models[0]).dimension
+
     def _lies_in(self, side: int) -> bool:
         inner, outer = self.models[side], self.models[1 - side]
         if not self.own[0]:
@@ -120,6 +125,15 @@ class Pair:
             return local
         first = min([local[0], *self._tighter()]) if min(local) > 1 else local[0]
         return first, first + self.excess
+
+    def codimensions_at(self, solved: Iterable[Iterable[tuple[Part, Solution]]], count: int) -> np.ndarray:
+        """Those for each of `count` fits of both models: greater where one lies on a small component of its model."""
+        codimensions = np.repeat(np.array(self.codimensions, float)[:, None], count, 1)
+        for row, pieces in zip(codimensions, solved, strict=True):
+            for part, solution in pieces:
+                if not part.is_smooth and part.key not in self._shared:
+                    row += np.maximum(part.least_dimension - part.dimension_at(solution), 0)
+        return codimensions
 
     def _tighter(self) -> Iterator[int]:
         """The codimensions of a in other smooth supermodels."""

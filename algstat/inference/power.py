@@ -15,7 +15,7 @@ from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Heading, Paragraph, Table
 from ..progress import progress
 from .arguments import checked_between, checked_level, checked_size
-from .divergences import deviations_at, distribution_at, member, solved_at
+from .divergences import deviations_at, distribution_at, member, relabelled, solved_at
 from .fitters.plans import plan
 from .fitting import FINEST_DIVERGENCE, point_of
 from .likelihoods import Gaussian, Multinomial
@@ -88,7 +88,7 @@ class Distinction(Displayed):
     def projection(self) -> Point:
         """The point of b that is nearest to the truth in KL divergence."""
         a, b = self._pair.models
-        return point_of(b, solved_at(a, self.truth, plan(b)), deviations_at(self.truth))
+        return point_of(b, solved_at(a, relabelled(self.truth, b.space), plan(b)), deviations_at(self.truth))
 
     @cached_property
     def hellinger(self) -> float:

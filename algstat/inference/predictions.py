@@ -84,7 +84,7 @@ class Prediction:
         bound = float(chdtri(max(pair.codimensions[1], 1), alpha))
         critical = envelope_critical(alpha, self.sines, -pair.excess) if self.has_angles else bound
         # The true model now and then fails its own test of fit, and the verdict is then that neither fits.
-        spared = 1 - MISFIT_SHARE * alpha * bool(pair.degrees_of_freedom[0])
+        spared = 1 - MISFIT_SHARE * alpha * pair.has_test_of_fit
 
         def chance(n: float) -> float:
             factor = float(gap_inflation(pair, self.table, n)[0])

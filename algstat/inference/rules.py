@@ -125,13 +125,14 @@ class Judge:
         self,
         pair: Pair,
         statistic: np.ndarray,
+        codimensions: np.ndarray,
         data: np.ndarray | None,
         n: float,
         adjusted: int = 0,
         contest: Contest | None = None,
     ) -> None:
         self.pair, self.statistic, self.data, self.n, self.adjusted = pair, statistic, data, n, adjusted
-        self._contest = contest
+        self.codimensions, self._contest = codimensions, contest
         self._geometry: tuple[np.ndarray, np.ndarray] | None = None
         self.fitted: np.ndarray | None = None
         if data is not None and isinstance(pair.whole, Multinomial):
@@ -167,7 +168,7 @@ class Judge:
             least, most = np.minimum(first, second), np.maximum(first, second)
             return Ruling((first < second).astype(int), least, nowhere, sines, ones, most)
         correction = self.correction if rule == "auto" else ones
-        rejected, kept = np.array(pair.codimensions, float)[[1 - favoured, favoured]]
+        rejected, kept = self.codimensions[[1 - favoured, favoured], np.arange(count)]
         p_values, by_envelope = chdtrc(np.maximum(rejected, 1), size / correction), nowhere
         if rule == "naive":
             p_values = 0 * ones
@@ -203,6 +204,6 @@ class Judge:
 
 def misfits(deviances: np.ndarray, degrees: Any, correction: np.ndarray, alpha: float) -> np.ndarray:
     """Whether both models fail against the saturated one. The first axis of `deviances` runs over the two."""
-    degrees = np.array(degrees, float)[:, None]
+    degrees = np.array(degrees, float).reshape(2, -1)
     # A model may have full dimension, yet fail: an image can have inequalities that nobody stated.
     return (chdtrc(np.maximum(degrees, 1), deviances / correction) < MISFIT_SHARE * alpha).all(0)

@@ -1,22 +1,25 @@
 """Choosing between two models, with a bound on the chance of a wrong choice."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..errors import ModelError
+from ..errors import DataError, ModelError
+from ..graphs.names import as_names
 from ..models import Model
 from ..notation.display import Displayed
 from ..notation.fragments import Fragment, Heading, Paragraph, Table
+from ..notation.names import listed
 from .arguments import checked_level
 from .fitters.plans import likelihood_of
 from .fitting import SMALL_TABLE, Fit, fit_sample, sample_for
 from .likelihoods import Multinomial
 from .pairs import Pair
 from .rules import MISFIT_SHARE, Judge, Ruling, check_rule, inflation, misfits
-from .samples import SeriesSample
+from .samples import Names, Sample, SeriesSample
 
 if TYPE_CHECKING:
     import pandas
@@ -120,8 +123,10 @@ def select(
     """
     alpha, pair = checked_level(alpha), Pair(a, b)
     check_rule(pair, rule)
-    sample = sample_for(pair.models[0], data, covariance, n, counts, covariates)
-    first, second = fits = fit_sample(pair.models[0], sample), fit_sample(pair.models[1], sample)
+    samples = _samples(pair, data, covariance, n, counts, as_names(covariates))
+    first, second = fits = fit_sample(pair.models[0], samples[0]), fit_sample(pair.models[1], samples[1])
+    # Only graphs name their levels, and their models do not depend on the levels' order.
+    sample = samples[bool(_level_names(pair.models[0]))]
     statistic = second.deviance - first.deviance
     if isinstance(sample, SeriesSample):
         statistic = 2 * (first.loglik - second.loglik)
@@ -131,7 +136,8 @@ def select(
     local = None if is_large else sample.margin(pair.whole.names)[None]
     local = None if local is None else local / pair.whole.scale(local)
     adjusted = getattr(sample, "adjusted", 0)
-    ruling = Judge(pair, np.array([statistic]), local, sample.n, adjusted).ruling(rule)
+    codimensions = pair.codimensions_at([fit.solved for fit in fits], 1)
+    ruling = Judge(pair, np.array([statistic]), codimensions, local, sample.n, adjusted).ruling(rule)
     p_values = (float(ruling.against_favoured[0]), float(ruling.p_values[0]))
     verdict = _verdict(pair, fits, int(ruling.favoured[0]), p_values, alpha)
     applied = _applied(pair, rule, ruling)
@@ -145,11 +151,32 @@ def select(
         alpha,
         applied,
         _guarantee(pair, applied, float(ruling.correction[0])),
-        pair.codimensions,
+        tuple(map(int, codimensions[:, 0])),
         tuple(ruling.sines[0].tolist()) if ruling.by_envelope[0] else (),
         float(ruling.correction[0]),
         tuple(_notes(pair, fits, verdict, alpha)),
     )
+
+
+def _level_names(model: Model) -> Any:
+    return getattr(model.space, "level_names", {})
+
+
+def _samples(pair: Pair, data: Any, covariance: Any, n: Any, counts: Any, covariates: Names) -> tuple[Sample, Sample]:
+    """The data as each model's own `fit` reads them."""
+    a, b = pair.models
+    is_bare = any(isinstance(given, np.ndarray | list | tuple) for given in (data, covariance, counts))
+    if is_bare and a.space.ordered and b.space.ordered and a.variables != b.variables:
+        raise DataError(
+            f"The order of the variables in an unlabelled array is in doubt: a has {listed(a.variables)}, and b has "
+            f"{listed(b.variables)}. Build both models with the same variables=[...], or label the data."
+        )
+    first = second = sample_for(a, data, covariance, n, counts, covariates)
+    if not is_bare and _level_names(a) != _level_names(b):
+        # Without the names that a has, b may be unable to place a level that never occurs.
+        with suppress(DataError):
+            second = sample_for(b, data, covariance, n, counts, covariates)
+    return first, second
 
 
 def _verdict(pair: Pair, fits: tuple[Fit, Fit], favoured: int, p_values: tuple[float, float], alpha: float) -> str:

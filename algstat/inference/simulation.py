@@ -108,12 +108,14 @@ def judged(
     converged = contest.fits[0].converged & contest.fits[1].converged
     rows = [statistic, converged]
     if rules:
-        judge = Judge(pair, statistic, data, n, adjusted, contest)
+        codimensions = pair.codimensions_at(map(zip, pair.parts, contest.pieces), len(data))
+        judge = Judge(pair, statistic, codimensions, data, n, adjusted, contest)
         deviances = 2 * n * np.array([fit.loss for fit in contest.fits])
         # A periodogram is no saturated fit, so it gives no test.
         has_test = not isinstance(pair.whole, Spectral)
         correction = inflation(pair.whole, judge.fitted, n, adjusted)
-        is_open = converged & ~(has_test & misfits(deviances, pair.degrees_of_freedom, correction, alpha))
+        degrees = codimensions + np.subtract(pair.degrees_of_freedom, pair.codimensions, dtype=float)[:, None]
+        is_open = converged & ~(has_test & misfits(deviances, degrees, correction, alpha))
         for ruling in (judge.ruling(rule, alpha) for rule in rules):
             is_chosen = is_open & (ruling.p_values < alpha) & (ruling.against_favoured >= alpha)
             rows.append(is_chosen * (1 - 2 * ruling.favoured))

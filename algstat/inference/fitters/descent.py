@@ -45,6 +45,13 @@ class Image(NamedTuple):
     def violations(self) -> np.ndarray:
         return np.where(self.is_inequality, np.minimum(self.constraints, 0), self.constraints)
 
+    @property
+    def normals(self) -> np.ndarray:
+        """The equations' gradients, of unit length unless they vanish."""
+        normals = self.constraint_slopes[:, :, ~self.is_inequality]
+        lengths = np.linalg.norm(normals, axis=1, keepdims=True)
+        return normals / (lengths + RANK_TOLERANCE * lengths.max(2, keepdims=True, initial=0) + 1e-300)
+
 
 class _Quadratic(NamedTuple):
     """The penalised loss near a point. `diagonal` is that of the information alone, with no penalty."""
@@ -237,10 +244,7 @@ class ChartPart(SearchedPart):
 
     def _tangent_projection(self, image: Image) -> np.ndarray:
         """The projection of the parameters onto the directions in which the equations hold to first order."""
-        normals = image.constraint_slopes[:, :, ~image.is_inequality]
-        lengths = np.linalg.norm(normals, axis=1, keepdims=True)
-        normals = normals / (lengths + RANK_TOLERANCE * lengths.max(2, keepdims=True) + 1e-300)
-        basis, values, _ = np.linalg.svd(normals, full_matrices=False)
+        basis, values, _ = np.linalg.svd(image.normals, full_matrices=False)
         basis = basis * (values > RANK_TOLERANCE)[:, None]
         return np.eye(self.parameter_count) - basis @ basis.mT
 

@@ -25,6 +25,12 @@ from .gaussian import symmetric_units
 from .parts import Part, Solution
 from .stepping import Batch, boxed, stacked, stepped, unstepped
 
+# A smaller singular value of unit normals may come from an equation with a repeated root, which is met only roughly.
+CLEARLY_INDEPENDENT = 0.02
+ROUNDED_SLOPE = 1e-13
+# Parts of a union tie if their divergences are this close.
+TIED = 1e-14
+
 
 def _conditions(model: Model, whole: Likelihood, distribution: np.ndarray) -> Iterator[tuple[Any, bool]]:
     """The model's equations and slacks at (..., data set, direction), each with whether it is a slack."""
@@ -164,6 +170,18 @@ class Implicit(_Constrained):
             solution.kernel /= self._strata(solution.kernel)
         return solution
 
+    def dimension_at(self, solution: Solution) -> np.ndarray:
+        """Where more equations are independent than the codimension, the fit is on a smaller component."""
+        dimensions, is_inside = super().dimension_at(solution), solution.converged & ~solution.boundary
+        if not self.is_smooth and is_inside.any():
+            image = self._image(solution.parameters[is_inside])
+            # An equation that always holds, such as that cells sum to one, has only rounding for a gradient.
+            image.constraint_slopes[np.abs(image.constraint_slopes) < ROUNDED_SLOPE] = 0
+            values = np.linalg.svd(image.normals, compute_uv=False)
+            ranks = (values > CLEARLY_INDEPENDENT).sum(1)
+            dimensions[is_inside] = np.minimum(self.dimension, self.likelihood.dimension - ranks)
+        return dimensions
+
     def variances(self, solution: Solution, distribution: np.ndarray) -> np.ndarray:
         """The estimates are moments, so their influence is projected onto the tangent space."""
         likelihood = self.likelihood
@@ -183,7 +201,7 @@ class Implicit(_Constrained):
 
 
 class Alternatives(Part):
-    """A union: the best fit among several factorisations. Its one parameter is which of them won."""
+    """A union: the best fit among several factorisations. Its parameters are the winner, and each one's loss."""
 
     method = "the best of its parts"
     is_smooth = False
@@ -191,7 +209,12 @@ class Alternatives(Part):
     def __init__(self, whole: Likelihood, model: Model, options: Sequence[Sequence[Part]]) -> None:
         super().__init__(whole, whole.names, (), model.fingerprint)
         self.options = options
-        self.dimension = max(sum(part.dimension for part in parts) for parts in options)
+        self.dimensions = np.array([sum(part.dimension for part in parts) for parts in options])
+        self.dimension = int(self.dimensions.max())
+
+    def dimension_at(self, solution: Solution) -> np.ndarray:
+        losses = solution.parameters[:, 1:]
+        return np.where(losses > losses.min(1, keepdims=True) + TIED, 0, self.dimensions).max(1)
 
     @property
     def least_dimension(self) -> int:
@@ -201,7 +224,9 @@ class Alternatives(Part):
         found = [solve_all(self.likelihood, parts, data, tolerance)[0] for parts in self.options]
         winner = np.argmin([solution.loss for solution in found], 0)
         best = Solution.stacked(found)[winner * len(data) + np.arange(len(data))]
-        best.parameters = winner[:, None]
+        best.parameters = np.column_stack([winner, *(solution.loss for solution in found)])
+        # A part whose search failed might have won.
+        best.converged = np.all([solution.converged for solution in found], 0)
         return best
 
 

@@ -96,6 +96,10 @@ class Part(ABC):
         """That of its smallest piece or face, so far as is known. A χ² bound must allow for the truth being there."""
         return self.dimension
 
+    def dimension_at(self, solution: Solution) -> np.ndarray:
+        """That of the piece on which each fit lies, so far as is known."""
+        return np.full(len(solution.kernel), self.dimension)
+
     @property
     def margins(self) -> Sequence[Names]:
         """Sets of variables such that its greatest log-likelihood is a sum of terms, each from the data on one set."""

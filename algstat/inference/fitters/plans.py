@@ -62,6 +62,8 @@ def _parts(model: Model, whole: Likelihood) -> Iterator[Part]:
     elif isinstance(model, ArmaModel):
         yield ArmaPart(whole, model.p, model.q)
     elif len(options := _options(model)) > 1:
+        # If all are empty, the first says so.
+        options = [option for option in options if not _is_empty(option)] or options
         yield Alternatives(whole, model, [tuple(_parts(option, whole)) for option in options])
     elif isinstance(model, GaussianAncestralModel):
         yield from _ancestral(whole, model.graph)
@@ -83,6 +85,8 @@ def _parts(model: Model, whole: Likelihood) -> Iterator[Part]:
 
 def _options(model: Model) -> list[Model]:
     """The model as a union of models that hold no union."""
+    if isinstance(model, Embedded) and len(options := _options(model.inner)) > 1:
+        return [Embedded(option, model.space) for option in options]
     if not isinstance(model, Combination):
         return [model]
     choices = [_options(part) for part in model.parts]
@@ -134,6 +138,13 @@ def _table_parts(whole: Multinomial, model: Model, block: blocks.Block) -> Itera
     yield component
 
 
+def _is_empty(model: Model) -> bool:
+    """Whether it is known to be. Only a set written by hand can leave out complete independence."""
+    members = model.parts if isinstance(model, Combination) else (model,)
+    written = [member for member in members if isinstance(member, Embedded)]
+    return bool(written) and all(member.is_polynomial for member in written) and model.dimension == -1
+
+
 def _dimension(model: Model, whole: Likelihood) -> int:
     """The model's dimension with its variances, or -1 if that is undecided."""
     members = model.parts if isinstance(model, Combination) else (model,)
@@ -143,6 +154,8 @@ def _dimension(model: Model, whole: Likelihood) -> int:
 
 
 def _general(model: Model, whole: Likelihood) -> Part:
+    if _is_empty(model):
+        raise ModelError(f"This model ({model.reading}) is empty: no distribution meets all its conditions.")
     members = model.parts if isinstance(model, Intersection) else (model,)
     images = [member for member in members if not member.is_implicit]
     if len(images) > 1 or (images and images[0].chart is None):

@@ -141,3 +141,13 @@ def test_bad_input_is_refused(monkeypatch):
     with pytest.raises(LimitError, match="whole_class=False"):
         rivals("1 -> 2 -> 3 -> 4")
     assert len(rivals("1 -> 2 -> 3 -> 4", whole_class=False)) == 5
+
+
+def test_an_empty_cell_does_not_push_a_rival_away():
+    counts = [617, 209, 14, 129, 160, 60, 10, 58, 52, 38, 81, 36, 15, 127, 143, 0, 45, 206]
+    counts += [191, 36, 3, 168, 115, 20, 40, 81, 37, 44, 54, 10, 73, 179, 144, 8, 188, 609]
+    table, graph = np.reshape(counts, (2, 2, 3, 3)), "4 -> 1 <-> 2 <-> 3 <- 1; 2 <- 4 -> 3"
+    found = rivals(graph, counts=table, changes=1, whole_class=False)
+    (rival,) = (rival for rival in found if rival.change == "without 4 -> 2")
+    fit = discrete(rival.graph, levels=table.shape).fit(counts=table)
+    assert rival.kl == pytest.approx(fit.deviance / (2 * fit.n), rel=1e-4)

@@ -18,7 +18,6 @@ from .constraints import Constraints
 from .image import ImageModel
 from .semialgebraic import SemialgebraicModel
 from .spaces import EuclideanSpace, Point, State
-from .spaces.base import ROUNDING
 
 MOST_DRAWS = 5000
 DRAWS_PER_BIT = 8
@@ -153,11 +152,8 @@ class ParametricModel(ImageModel):
         yield from self.constraints().fragments(brief)
 
     def preimage(self, point: Point) -> list[Number] | None:
-        if point.is_exact:
-            return super().preimage(point)
         # Plain coordinates have no common scale, so the rounding of each is relative to its own size.
-        found = (inversion.sharpened(values, ROUNDING) for inversion, values in self._solutions(point, ROUNDING))
-        return next((values.tolist() for values in found if values is not None), None)
+        return super().preimage(point) if point.is_exact else self._sharp_preimage(point)
 
     def constraints(self) -> Constraints:
         """Polynomials of the lowest degrees that define the model's Zariski closure near its generic points."""

@@ -157,3 +157,10 @@ def test_floats_near_a_singular_point_are_not_refused():
     surface = parametric([-(s**3) - s * t / 2, -s * t**2, s**2 + s * t**2 / 2 - s * t], [s, t], [x, y, z])
     answer = surface.contains(np.array([30004759373888.0, 553071312e12, -276535595991097550192.0]) / 912673)
     assert isinstance(answer, Undecided) or answer
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_rare_level_with_the_opposite_association_rules_out_two_classes(step):
+    alike = np.array([[0.4, 0.1], [0.1, 0.4]])
+    assert not classes(2, 3).contains(np.array([alike * (1 - 1e-10), alike[::-1] * 1e-10])[::step])
+    assert classes(2, 3).contains(np.array([alike * (1 - 1e-10), alike * 1e-10])[::step])

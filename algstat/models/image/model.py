@@ -250,6 +250,13 @@ class ImageModel(Model):
             return False
         return is_admissible and list(image.flat) == list(self.space.array(self.space.standardised(point).state).flat)
 
+    def _sharp_preimage(self, point: Point) -> list[Number] | None:
+        """Parameters that give each coordinate of a point of floats within rounding of its own size."""
+        target = self.space.values(point.state)
+        solutions = (values for _, values in self._solutions(point, ROUNDING))
+        found = (Inversion(self.space, self.chart, target).sharpened(values, ROUNDING) for values in solutions)
+        return next((values.tolist() for values in found if values is not None), None)
+
     def preimage(self, point: Point) -> list[Number] | None:
         """Admissible parameters that give the point; None if none were found, which proves nothing.
 

@@ -34,7 +34,9 @@ class Inversion:
         self.units = np.full(len(target), max([1.0, *abs(self.target)])) if units is None else units
 
     def image(self, values: Sequence[Number]) -> list[Number]:
-        return self.space.parameters(self.chart(values))
+        """The free coordinates or, where the target has them all, every cell of a table."""
+        read = self.space.values if len(self.target) > self.space.dimension else self.space.parameters
+        return read(self.chart(values))
 
     def slacks(self, values: Sequence[Number]) -> list[Number]:
         return [value for value, _ in self.chart.slacks(values)]

@@ -203,7 +203,10 @@ class LatentClassModel(ImageModel):
         return super()._rank_at(point)
 
     def preimage(self, point: Point) -> list[Number] | None:
-        return self._uniform() if point.is_origin else super().preimage(point)
+        if point.is_origin:
+            return self._uniform()
+        # The cells of a rare event say as much about the classes as any others.
+        return super().preimage(point) if point.is_exact else self._sharp_preimage(point)
 
     def constraints(self) -> Constraints:
         """Minors of flattenings and, if those are too few, other polynomials.

@@ -269,3 +269,27 @@ def test_inclusion_in_a_union_of_half_planes():
 def test_a_chart_that_is_too_long_is_left_out_of_a_script():
     complete = Graph.from_edges((i, "->", j) for j in range(40) for i in range(j))
     assert "too long" in to_singular(gaussian(complete))
+
+
+def test_the_ideal_of_a_plain_set_among_correlations_has_the_coordinates_of_its_model():
+    first, second, third = rho(1, 2), rho(1, 3), rho(2, 3)
+    model = gaussian("1 -> 2 -> 3; 1 -> 3") & semialgebraic([first - second**2], [third, second, first])
+    ideal = model.vanishing_ideal()
+    assert (ideal.coordinates, list(ideal), ideal.degrees) == (model.coordinates, [second**2 - first], {2: 1})
+    assert "ring R = 0, (r(1)(2), r(1)(3), r(2)(3)), dp;" in to_singular(ideal)
+
+
+def test_a_no_from_a_part_of_an_ideal_says_so():
+    answer = gaussian("1 -> 2 -> 3").vanishing_ideal(degree=1).contains(rho(1, 3) - rho(1, 2) * rho(2, 3))
+    assert not answer and "up to degree 1" in answer.evidence.method
+
+
+def test_a_script_says_when_its_conditions_need_not_define_the_model():
+    assert "need not define" in to_singular(arma(0, 1, lags=2))
+    assert "need not define" not in to_singular(arma(1, 0, lags=2))
+
+
+def test_a_script_says_when_its_constraints_are_short(monkeypatch):
+    monkeypatch.setattr("algstat.models.image.model.SEARCH_SECONDS", 1e-9)
+    t, x, y = sympy.symbols("t x y")
+    assert "were not found" in to_macaulay2(parametric([t**2, t**3], [t], [x, y]))

@@ -16,6 +16,7 @@ from ...errors import LimitError, ModelError
 from ...exact.fractions import PolynomialFraction
 from ...exact.polynomials import PolynomialRing, Term, checked_product, terms_of
 from ...models import Model
+from ...models.image.equations import Unfound
 from ...models.image.homogeneous import Homogeneous, require_few_coordinates
 from ...models.spaces import CorrelationSpace, Space, TableSpace
 from ...notation.files import write_text
@@ -181,7 +182,11 @@ def _script(subject: Any, dialect: Dialect, path: str | PathLike[str] | None) ->
     else:
         ring = PolynomialRing(space.polynomial_coordinates)
         notes = [f"{subject.reading}. I holds its constraints, which seldom generate its vanishing ideal."]
-        polynomials = [terms_of(ring.fraction(constraint)[0]) for constraint in subject.constraints()]
+        constraints = subject.constraints()
+        notes += (f"{note.statement}." for note in constraints.by_statement if isinstance(note, Unfound))
+        if not subject.is_implicit:
+            notes.append("The model satisfies these conditions, but they need not define it.")
+        polynomials = [terms_of(ring.fraction(constraint)[0]) for constraint in constraints]
         if isinstance(space, TableSpace):
             polynomials.append(terms_of(sum(ring.generators.values()) - 1))
         for relation in subject.inequalities():

@@ -94,7 +94,8 @@ class VanishingIdeal(Displayed, Sequence[sympy.Expr]):
             holds = in_ideal([numerator], groebner_basis(self.polynomials(ring), ring, allowed), ring)
         except (OutOfBudget, LimitError) as error:
             return Undecided(str(error))
-        return Answer(holds, Evidence(f"its remainder by a Gröbner basis is {'zero' if holds else 'not zero'}"))
+        basis = "a Gröbner basis" if self.is_complete else f"a Gröbner basis of the part up to degree {self.degree}"
+        return Answer(holds, Evidence(f"its remainder by {basis} is {'zero' if holds else 'not zero'}"))
 
     def fragments(self, brief: bool) -> Iterator[Fragment]:
         yield Heading(f"Vanishing ideal, {'complete' if self.is_complete else f'up to degree {self.degree}'}")

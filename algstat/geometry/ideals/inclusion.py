@@ -45,8 +45,9 @@ def is_submodel(
 ) -> Answer | Undecided:
     """Whether every point of `small` lies in `large`. The witness of a no is an exact point that does not.
 
-    With `closure`, whether it lies in the Zariski closure of `large`: whether every polynomial that vanishes on `large`
-    vanishes on `small`. That ignores the inequalities of `large`, and the points that it only approaches.
+    With `closure`, whether it lies in the Zariski closure of `large`: whether every polynomial with rational
+    coefficients that vanishes on `large` vanishes on `small`. That ignores the inequalities of `large`, and the points
+    that it only approaches.
 
     >>> from algstat import Graph, gaussian
     >>> factor, saturated = gaussian(Graph("h -> 1; h -> 2; h -> 3", latent="h")), gaussian("1 -> 2 -> 3; 1 -> 3")

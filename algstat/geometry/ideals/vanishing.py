@@ -1,8 +1,10 @@
 """The choice of a route to a model's vanishing ideal."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import reduce
 from numbers import Integral
+from typing import Any
 
 from ...answers import Evidence
 from ...budget import DEFAULT_SECONDS, Budget, OutOfBudget
@@ -77,12 +79,22 @@ def ideal_within(model: Model, degree: int | None, budget: Budget, seed: int) ->
             return _of_set(model, degree, budget, seed)
         if plain is not None:
             # Unlike a graph's model, a plain set need not be closed under changing the variables' signs.
-            return ideal_within(plain, degree, budget, seed)
+            return _in_space(ideal_within(plain, degree, budget, seed), model.space)
         if degree is not None:
             return _of_cone(model.space, *ImageIdeal(model, seed).up_to(degree, budget), degree)
     except (OutOfBudget, LimitError, Unsettled) as error:
         return UnfinishedIdeal(f"the ideal was not found: {error}")
     return _of_chart(model, budget, seed)
+
+
+def _in_space(ideal: Any, space: Space) -> Any:
+    """A plain set's ideal, or its known part, in the coordinates of the space that the set was put in."""
+    if isinstance(ideal, UnfinishedIdeal):
+        return ideal if ideal.partial is None else replace(ideal, partial=_in_space(ideal.partial, space))
+    place = [space.polynomial_coordinates.index(symbol) for symbol in ideal.coordinates]
+    generators = map(ideal.affine_terms, range(len(ideal)))
+    terms = ([({place[i]: e for i, e in powers.items()}, value) for powers, value in g] for g in generators)
+    return replace(ideal, space=space, terms=tuple(terms))
 
 
 def _of_cone(space: Space, generators: list[list[Term]], evidence: Evidence, degree: int | None) -> VanishingIdeal:

@@ -2,6 +2,7 @@
 
 import math
 import os
+import pickle
 import signal
 from fractions import Fraction
 
@@ -9,7 +10,7 @@ import pytest
 import sympy
 from sympy import Rational, sqrt
 
-from algstat import AlgstatError, PointError, compare, estimate_order, parametric, semialgebraic
+from algstat import AlgstatError, PointError, compare, estimate_order, gaussian, parametric, rho, semialgebraic
 from algstat.budget import Budget
 from algstat.exact.number_fields import RATIONALS, real_root
 from algstat.exact.real_polynomials import Ring
@@ -102,3 +103,34 @@ def test_a_child_that_died_between_questions_is_replaced():
     child.kill()
     child.wait()
     assert not is_square("(- 2.0)")
+
+
+def test_a_strict_bound_that_removes_an_isolated_parameter_is_no_limit():
+    # The range is h >= 5 and the curve k^2 = h^3 - h^2, whose only point with h < 1 is excluded. So y >= x^2.
+    where = [h > 0, (k**2 - h**3 + h**2) ** 2 * (h - 5) >= 0]
+    image = parametric([t, h * t**2], [t, h, k], [x, y], where=where)
+    assert compare(semialgebraic([y], [x, y]), image).one_sided[0] == 2
+
+
+def test_a_component_of_an_algebraic_cone_is_not_that_of_the_tangent_cone():
+    corner = semialgebraic([x * y, x >= 0, y >= 0], [x, y])
+    line, ray = corner.algebraic_cone().components[0], corner.tangent_cone().components[0]
+    assert not (line == ray)  # noqa: SIM201
+    assert line.equations == [x]
+    assert pickle.loads(pickle.dumps(line)).description == sympy.Eq(x, 0)
+
+
+def test_an_algebraic_cone_ignores_inequalities_at_an_irrational_point():
+    assert semialgebraic([x**2 - 2, y >= 0, y <= 0], [x, y]).algebraic_cone([sqrt(2), 0]).equations == [x]
+
+
+def test_an_algebraic_cone_in_correlations_at_variances_that_are_no_squares():
+    ab, ac, bc = rho("a", "b"), rho("a", "c"), rho("b", "c")
+    full = gaussian("a -> b -> c; a -> c", variables=["a", "b", "c"])
+    model = full & semialgebraic([ac**2 - 6 * ab**2 * bc**2 + ac**3], [ab, ac, bc])
+    assert model.algebraic_cone([[2, 1, 0], [1, 3, 0], [0, 0, 5]]).equations == [ac**2 - bc**2]
+
+
+def test_dimension_where_a_product_has_the_lowest_degree():
+    assert semialgebraic([x**2 - 2, y**2 - 2, (x - y) * z], [x, y, z]).dimension == 1
+    assert semialgebraic([x**2 + y**2 - 2, z**2 - x * y + 1], [x, y, z]).dimension == 0

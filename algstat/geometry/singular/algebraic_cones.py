@@ -13,7 +13,7 @@ from ...models.base import Model
 from .conditions import ZERO, Condition, System, equations_of
 from .cones import Cone
 from .directions import Directions
-from .germs import RealGerm, View
+from .germs import RealGerm, View, centred
 from .reading import Centring
 from .regularity import initial_forms
 from .solver import Unsettled
@@ -28,10 +28,12 @@ class AlgebraicCone(Cone):
     def _forms(self) -> tuple[View, list[System]]:
         """The ideal of lowest forms for each alternative of the model's equations."""
         work = self._work
-        frame = Centring(self.point, plain=not self.model.is_implicit)
         if self.model.is_implicit:
-            systems = frame.systems(self.model, 0, None, work)
+            frame, systems = centred(
+                self.point, lambda f: (f, f.systems(self.model, 0, None, work, inequalities=False))
+            )
         else:
+            frame = Centring(self.point, plain=True)
             ideal = self.model.vanishing_ideal(budget=self._seconds)
             if isinstance(ideal, Undecided):
                 raise Unsettled(ideal.reason)
@@ -39,6 +41,10 @@ class AlgebraicCone(Cone):
         view, near = View(frame, [], 0), (equations_of(s) for s in systems)
         ideals = ([e for e in each if e] for each in near if not any(e.constant for e in each))
         return view, [tuple(Condition(f, ZERO) for f in initial_forms(each, view.ring, work)) for each in ideals]
+
+    @property
+    def _own_forms(self) -> tuple[View, list[System]]:
+        return self._forms if self._component is None else (self._forms[0], self._systems)
 
     def _whole(self) -> Directions:
         return Directions(RealGerm(*self._forms, self._work), Evidence("the lowest forms of the ideal"))
@@ -48,7 +54,7 @@ class AlgebraicCone(Cone):
         """Lowest forms whose complex zeros are the algebraic cone."""
 
         def question() -> list[sympy.Expr]:
-            view, systems = self._forms
+            view, systems = self._own_forms
             forms = [view.ring(1)]
             for system in systems:
                 forms = [first * second for first in forms for second, _ in system]
@@ -59,7 +65,7 @@ class AlgebraicCone(Cone):
     @cached_property
     def complex_dimension(self) -> int | Undecided:
         def question() -> int:
-            view, systems = self._forms
+            view, systems = self._own_forms
             return max(Ideal(equations_of(system), view.ring, self._work.budget).dimension for system in systems)
 
         return self._ask(question)

@@ -135,7 +135,7 @@ class Cone(Displayed):
         def question() -> tuple[Cone, ...]:
             if len(systems := self._described()) <= 1 or self._component is not None:
                 return (self,)
-            parts = [Cone(self.model, self.point, self._seconds, self._seed, place) for place in range(len(systems))]
+            parts = [type(self)(self.model, self.point, self._seconds, self._seed, k) for k in range(len(systems))]
             for part, system in zip(parts, systems, strict=True):
                 part._work, part._directions = self._work, self._part(self._directions, system)
             return tuple(parts)
@@ -193,7 +193,9 @@ class Cone(Displayed):
 
     @property
     def _identity(self) -> object:
-        return type(self), self.model.fingerprint, dict(self.point), self._component
+        # How a cone is cut into components may depend on the search.
+        part = None if self._component is None else (self._component, self._seconds, self._seed)
+        return type(self), self.model.fingerprint, dict(self.point), part
 
     def _direction_outside(self, other: "Cone") -> dict[sympy.Symbol, sympy.Expr] | None:
         for sample, _ in self._directions.samples():

@@ -166,6 +166,11 @@ class Search:
         if len(lower) == 1:
             replaced = [tuple(substituted(c, index, -rest, leading) for c in each) for each in (others, kept)]
             self.visit((*replaced[0], regular), (*solved, (index, equation)), replaced[1])
+        elif low := tuple(Condition(p, ZERO) for p in equations_of(others) if 0 < p.degrees[index] < len(lower)):
+            # Only a product can have a lower degree than the chosen equation, which cannot reduce it.
+            for branch in branches(low, self.domain.fixed_sign):
+                self.visit((*(c for c in system if c not in low), *branch), solved, kept)
+            return
         elif any(index in other.support for other in equations_of(others)):
             self.visit(reduction(system, equation, index)[0], solved, kept)
         else:

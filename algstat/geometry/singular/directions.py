@@ -72,7 +72,7 @@ class Directions:
         failed = [[c for c in lowest_forms(piece.system) if not c.holds(point, field)] for piece in self.germ.outer]
         if all(failed):
             return Verdict(False, "a lowest form has the wrong sign", failed=tuple(each[0] for each in failed))
-        if self.germ.has_hidden and self.germ.is_image:
+        if self.germ.has_hidden and self.germ.chart:
             with self.work.attempt(self.work.budget.remaining / 15):
                 return self._followed(self.germ.pieces, field, vector)
         if self.germ.has_hidden:

@@ -1,6 +1,8 @@
 """Models near a point, as pieces in common coordinates."""
 
-from collections.abc import Sequence
+import random
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 
 import sympy
@@ -11,7 +13,8 @@ from ...exact.number_fields import RealField, as_sympy, coefficients
 from ...exact.numbers import FACTORED_BITS, NoSquareRoot, Number, height
 from ...exact.real_polynomials import Polynomial, Ring
 from ...models.base import Model
-from ...models.charts import LiftedCone
+from ...models.charts import Chart, LiftedCone
+from ...models.embedded import Embedded
 from ...models.spaces import Point
 from .arcs import Arc
 from .conditions import NOT_ZERO, ZERO, Condition, System, support
@@ -20,7 +23,7 @@ from .pieces import Piece, decompose, enclosing, maximal, sign_near_origin
 from .projection import project
 from .reading import Centring, hidden_count, is_combined
 from .regularity import realised, touches
-from .solver import RealWork, Unsettled
+from .solver import RealWork, Result, Unsettled
 from .spans import inverse
 
 MAX_EXPLICIT_SYSTEMS = 60
@@ -94,14 +97,14 @@ class RealGerm:
         work: RealWork,
         stated: Sequence[System] = (),
         *,
-        is_image: bool = False,
+        chart: Chart | None = None,
     ) -> None:
         self.view = view
         self.systems = systems
         self.work = work
         self._stated = stated
-        # Whether the hidden variables are the parameters of one chart, which may move freely.
-        self.is_image = is_image
+        # The chart, if the hidden variables are the parameters of one.
+        self.chart = chart
 
     def _decomposed(self, systems: Sequence[System]) -> list[Piece]:
         return maximal(p for system in systems for p in decompose(system, self.view.ring, self.view.size, self.work))
@@ -152,7 +155,9 @@ class RealGerm:
     def rim(self) -> list[Piece]:
         """Pieces in the closure of an image, where one parameter reaches the end of its range: Heywood cases."""
         found: list[Piece] = []
-        for piece in self.pieces if self.is_image else ():
+        # Weak inequalities can add thin parts to the range, whose points on a bound need not be limits.
+        is_open = self.chart and all(strict for _, strict in self.chart.slacks(self.chart.draw(random.Random(0))))
+        for piece in self.pieces if is_open else ():
             for end in self._ends(piece):
                 system = tuple(Condition(p, ZERO if p == end else signs) for p, signs in piece.system)
                 with self.work.attempt(0.1):
@@ -161,8 +166,6 @@ class RealGerm:
 
     def _ends(self, piece: Piece) -> list[Polynomial]:
         """The linear bounds on an open set of parameters at which the chart is still defined, and so continuous."""
-        if any(signs > ZERO for _, signs in piece.conditions):
-            return []
         denominators = [polynomial for system in self.systems for polynomial, signs in system if signs == NOT_ZERO]
         bounds = (p for p, signs in piece.conditions if 0 not in signs and min(p.support) >= self.view.size)
         return [bound for bound in bounds if bound.degree == 1 and all(each % bound for each in denominators)]
@@ -202,17 +205,22 @@ class RealGerm:
 
 def germs(models: Sequence[Model | LiftedCone], point: Point, work: RealWork) -> list[RealGerm]:
     """The models near a point, in coordinates that are fitted first to the first."""
-    try:
-        return _germs(models, Centring(point), work)
-    except NoSquareRoot:
-        try:
-            return _germs(models, Centring(point, plain=True), work)
-        except NoSquareRoot:
-            raise Unsettled("the model is not semialgebraic in the coordinates of its space") from None
+    return centred(point, lambda frame: _germs(models, frame, work))
 
 
-def _is_image(model: Model | LiftedCone) -> bool:
-    return isinstance(model, Model) and not is_combined(model) and not model.is_implicit
+def centred(point: Point, read: Callable[[Centring], Result]) -> Result:
+    """What is read in the first frame at the point in which the models' conditions are polynomials."""
+    for plain in False, True:
+        with suppress(NoSquareRoot):
+            return read(Centring(point, plain=plain))
+    raise Unsettled("the model is not semialgebraic in the coordinates of its space")
+
+
+def _chart(model: Model | LiftedCone) -> Chart | None:
+    """The chart of a model that is given as the image of one."""
+    if isinstance(model, Embedded):
+        return _chart(model.inner)
+    return model.chart if isinstance(model, Model) and not is_combined(model) and not model.is_implicit else None
 
 
 def _germs(models: Sequence[Model | LiftedCone], frame: Centring, work: RealWork) -> list[RealGerm]:
@@ -222,6 +230,6 @@ def _germs(models: Sequence[Model | LiftedCone], frame: Centring, work: RealWork
     stated = [frame.systems(m, hidden, None, work) if count else [] for m, count in zip(models, counts, strict=True)]
     view = View(frame, [system for systems in exact for system in systems], hidden)
     return [
-        RealGerm(view, list(map(view.seen, systems)), work, list(map(view.seen, outer)), is_image=_is_image(model))
+        RealGerm(view, list(map(view.seen, systems)), work, list(map(view.seen, outer)), chart=_chart(model))
         for model, systems, outer in zip(models, exact, stated, strict=True)
     ]

@@ -142,7 +142,9 @@ class Centring:
         rows = transposed((k, {i: self.field(value) for i, value in c.items()}) for k, c in enumerate(columns))
         return inverse([rows[index] for index in range(self.size)])
 
-    def systems(self, model: Model | LiftedCone, hidden: int, first: int | None, work: RealWork) -> list[System]:
+    def systems(
+        self, model: Model | LiftedCone, hidden: int, first: int | None, work: RealWork, *, inequalities: bool = True
+    ) -> list[System]:
         """`systems_of` the model in u and `hidden` more variables, of which its own start at `first`."""
         require_few(hidden)
         rational = Ring(self.size + hidden)
@@ -156,6 +158,7 @@ class Centring:
         state = self.state(variables[: self.size])
         state = self.space.mapped(state, lambda value: as_fraction(value, rational))
         found = systems_of(model, state, rational, None if first is None else self.size + first, work)
+        found = [tuple(c for c in system if inequalities or c.signs == ZERO) for system in found]
         if self.field.degree > 1:
             # Factors are found before the irrational numbers enter.
             found = list(work.charged((case for each in found for case in factored(each, self._sign_at_centre)), 1e-3))

@@ -250,3 +250,9 @@ def test_an_arrow_whose_tail_is_open_is_not_shown_as_supported():
     data = {"covariance": [[1, 0.5, 0], [0.5, 1, 0.5], [0, 0.5, 1]], "n": 1000}
     assert "1 -> 2 undecided not identifiable" in " ".join(repr(audit("1 -> 2 <- 3", kind="mag", **data)).split())
     assert "1 o-> 2 supported" in " ".join(repr(audit("1 o-> 2 <-o 3", **data)).split())
+
+
+def test_among_dags_the_lines_of_a_model_claim_no_tail():
+    covariance = [[1, 0.5, 0.25], [0.5, 1, 0.5], [0.25, 0.5, 1]]
+    result = audit(gaussian("1 -- 2 -- 3"), covariance=covariance, n=1000, kind="dag", arrows="1 -> 2")
+    assert result.counts["supported"] == 4

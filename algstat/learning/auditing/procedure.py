@@ -189,7 +189,7 @@ def audit(
     is_mag |= isinstance(graph, Model) and not given.kind and any(edge.arrow == "--" for edge in given.edges)
     given = given.to_mag() if is_mag else given
     # The lines of a MAG have two tails, as in a PAG; those of an undeclared graph would be taken for a CPDAG's.
-    claimed = given.replace(kind="pag") if is_mag else given
+    claimed = given.replace(kind="pag") if is_mag and kind != "dag" else given
     if len(given.nodes) > MAX_NODES:
         raise LimitError(f"An audit takes at most {MAX_NODES} nodes, not {len(given.nodes):,}.")
     start = known_marks(claimed, kind or kind_of(claimed), tiers, arrows, selected)

@@ -91,11 +91,11 @@ def _as_coordinates(at: Any, symbols: set[sympy.Symbol]) -> Mapping[sympy.Symbol
         raise PointError("A point maps SymPy symbols to numbers.")
     # A coordinate that is left out is zero, unless the point may give it under another name.
     if missing := symbols.difference(given):
-        names, is_whole = {key.name for key in given}, isinstance(at, Point)
+        given_names, is_whole = {key.name for key in given}, isinstance(at, Point)
         other_kinds = {_kind(key) for key in given.keys() - symbols} - {None}
         for symbol in sorted(missing, key=str):
             kind = _kind(symbol)
-            if is_whole or symbol.name in names or (kind and (kind[0] == "prob" or other_kinds - {kind})):
+            if is_whole or symbol.name in given_names or (kind and (kind[0] == "prob" or other_kinds - {kind})):
                 raise PointError(f"The point has no coordinate {symbol}: it gives {listed(given)}.")
     return {symbol: value for symbol, value in given.items() if symbol in symbols}
 

@@ -125,3 +125,16 @@ def test_select_reads_levels_as_each_fit_does():
 def test_select_refuses_an_array_that_the_models_would_read_differently():
     with pytest.raises(AlgstatError, match="order of the variables"):
         select(gaussian("1 -> 3 <- 2"), gaussian("1 -> 3 -> 2", variables=[3, 1, 2]), **DATA)
+
+
+@pytest.mark.parametrize("share", [1e-300, 1e-30, 1e-14])
+def test_a_nearly_empty_cell_is_fitted_as_an_empty_one_is(share):
+    counts = np.array([617, 209, 14, 129, 160, 60, 10, 58, 52, 38, 81, 36, 15, 127, 143, 0, 45, 206])
+    counts = np.append(counts, [191, 36, 3, 168, 115, 20, 40, 81, 37, 44, 54, 10, 73, 179, 144, 8, 188, 609])
+    options = {"variables": ["a", "b", "c", "d"], "levels": [2, 2, 3, 3]}
+    model = discrete("d -> a; d -> c; a <-> b; a -> c; b <-> c", **options)
+    saturated = discrete("a -> b -> c -> d; a -> c; a -> d; b -> d", **options)
+    truth = np.maximum(counts / counts.sum(), share).reshape(2, 2, 3, 3)
+    result = distinguish(saturated, model, truth)
+    expected = model.fit(counts=counts.reshape(truth.shape)).deviance / (2 * counts.sum())
+    assert result.converged and result.kl == pytest.approx(expected, rel=1e-6)

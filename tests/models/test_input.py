@@ -264,3 +264,9 @@ def test_an_intersection_keeps_constraints_that_only_share_a_name():
     a, b = gaussian("a -> b -> c -> d; a -> c; b <-> d"), gaussian("a -> c -> b -> d; a -> b; c <-> d")
     assert set((a & b).constraints()) == {*a.constraints(), *b.constraints()}
     assert len((CHAIN & CHAIN).constraints()) == 1
+
+
+def test_the_edges_of_a_graph_and_those_of_its_mag_both_name_parameters():
+    model = gaussian(Graph("a -> s <- b; b -> c", selection="s"))
+    assert "a -- b" in model.chart.parameters
+    assert model.point({"a -- b": 0.3})[rho("a", "b")] > 0 > model.point({"a -> s": 1, "b -> s": 1})[rho("a", "b")]

@@ -22,6 +22,8 @@ FIRST_BARRIER = 1e-2
 VANISHED = 1e-7
 # A cell with less than this share may be a lent one, which must be free to fall.
 LENT = 1e-5
+# A cell with less than this share stalls a search as an empty one does, so it is lent to as well.
+NEARLY_EMPTY = 1e-8
 RANK_TOLERANCE = 1e-5
 # A search that is damped this much has stalled.
 STALLED = 1e10
@@ -213,7 +215,7 @@ class ChartPart(SearchedPart):
     def _lent(self, data: np.ndarray, barrier: float) -> np.ndarray:
         if not isinstance(self.likelihood, Multinomial):
             return data
-        return np.where(data > 0, data, barrier * min(1, 16 / self.likelihood.size))
+        return np.where(data > NEARLY_EMPTY, data, np.maximum(data, barrier * min(1, 16 / self.likelihood.size)))
 
     def _climb(self, data: np.ndarray, start: np.ndarray, tolerance: float, tick: Tick) -> Solution:
         parameters, image = start.copy(), self._image(start)

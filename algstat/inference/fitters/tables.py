@@ -13,7 +13,7 @@ from ...models.tables.loglinear import OrdinaryModel
 from ..likelihoods import Multinomial
 from ..matrices import anywhere, flattened
 from ..samples import Names
-from .descent import VANISHED, ChartPart, Image
+from .descent import NEARLY_EMPTY, VANISHED, ChartPart, Image
 from .parts import Part, Solution
 from .stepping import stepped, unstepped
 
@@ -92,7 +92,7 @@ class TableDistrict(ChartPart):
     def _start(self, data: np.ndarray, near: Solution | None) -> np.ndarray:
         """The data's frequencies, drawn towards those under independence until every cell is well inside."""
         likelihood = self.likelihood
-        smoothed = data + 1e-2 / likelihood.size * anywhere(data == 0).reshape(-1, *[1] * len(self.names))
+        smoothed = data + 1e-2 / likelihood.size * anywhere(data <= NEARLY_EMPTY).reshape(-1, *[1] * len(self.names))
         independent = likelihood.joined(((name,), likelihood.margin(smoothed, (name,))) for name in self.names)
         parameters, centre = self._frequencies(smoothed), self._frequencies(independent)
         floor = self._kernel(centre) / 20

@@ -10,6 +10,7 @@ from ...exact.truncated import sqrt
 from ...graphs import Graph
 from ..charts import Patch
 from ..spaces import Key, Point, State
+from ..spaces.base import by_name
 from ..statements import IndependenceModel
 from .edge_chart import AncestralChart, EdgeChart, edge_point
 
@@ -56,7 +57,10 @@ class GaussianEdgeModel(IndependenceModel):
         `"X <-> X"` is the variance of the error of X, by default one. An undirected edge's weight is minus an entry
         of the errors' inverse covariance, whose diagonal is then what `"X <-> X"` sets.
         """
-        return edge_point(self.space, self.system or self.graph, parameters, self.markov)
+        # The names in `chart.parameters` are those of `graph`, which may have edges that the user's system lacks.
+        own = set(self.chart.parameters).difference(map(str, (self.system or self.graph).edges))
+        graph = self.graph if own.intersection(by_name(parameters) or ()) else self.system or self.graph
+        return edge_point(self.space, graph, parameters, self.markov)
 
     def known_dimension(self) -> int:
         return len(self.graph.edges)

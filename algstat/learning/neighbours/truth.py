@@ -17,7 +17,6 @@ from .changes import Change
 
 # Below this, a difference of entropies has lost too many digits.
 _CANCELLED = 1e-9
-_VANISHED = 1e-10
 
 
 def model_in(space: Space, graph: Graph) -> Model:
@@ -80,10 +79,4 @@ class Truth:
                     total += sign * (self._entropy(parents | {node}) - self._entropy(parents))
             if total > _CANCELLED:
                 return total
-        found = self.distinction(change)
-        if found.converged or not isinstance(self.point.space, TableSpace):
-            return found.kl
-        # The search stalls on cells that have all but vanished, where a fit to empty ones does not.
-        margin = self._margin(found.b.variables)
-        fit = found.b.fit(counts=np.where(margin > _VANISHED, margin / _VANISHED, 0))
-        return min(found.kl, fit.deviance / (2 * fit.n))
+        return self.distinction(change).kl

@@ -114,3 +114,8 @@ def test_membership_is_exact_where_the_equations_lose_rank():
     assert model.contains([Fraction(1, 2)] + [0] * 8) and not model.contains([Fraction(3, 5)] + [0] * 8)
     assert not model.contains([0] * 8 + [Fraction(1, 3)])
     assert not arma(1, 1, lags=3).contains([0.9, 0.09, 0.009])
+
+
+def test_the_witness_of_a_long_moving_average_is_its_invertible_theta():
+    model, theta = arma(0, 70, lags=70), [Fraction(1, i + 2) for i in range(70)]
+    assert [float(value) for value in model.contains(model.point(theta)).witness] == pytest.approx(theta, abs=1e-9)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from ...exact.echelon import row_reduce
 from ...exact.numbers import QQ, Number, Rational
-from .spectra import filtered, is_stationary, spectrum
+from .spectra import count_zeros, filtered, is_stationary, spectrum
 
 
 def yule_walker(sequence: Sequence[Number], p: int, q: int) -> list[list[Number]]:
@@ -34,7 +34,7 @@ class Recurrence:
 
     def is_interior(self) -> bool:
         """Whether phi is stationary, and the spectral density is positive at every frequency."""
-        return is_stationary(self.phi) and self.covariances[0] > 0 and not spectrum(self.covariances).count_roots(-1, 1)
+        return is_stationary(self.phi) and self.covariances[0] > 0 and not count_zeros(spectrum(self.covariances))
 
 
 def recurrence_of(sequence: Sequence[Number], p: int, q: int) -> Recurrence | None:

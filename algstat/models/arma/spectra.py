@@ -73,10 +73,15 @@ def spectrum(covariances: Sequence[Number]) -> sympy.Poly:
     return sum(terms, sympy.Poly(0, x, domain="QQ"))
 
 
+def count_zeros(density: sympy.Poly) -> int:
+    """The distinct roots in [-1, 1]. Isolating them is far quicker than Sturm's sequence, whose fractions swell."""
+    return len(density.intervals(inf=-1, sup=1, fast=True))
+
+
 def is_moving_average(covariances: Sequence[Number]) -> bool:
     """Whether the spectral density has a positive mean, and changes sign at no frequency."""
     odd = [factor for factor, power in spectrum(covariances).sqf_list()[1] if power % 2]
-    return covariances[0] > 0 and all(f.count_roots(-1, 1) == (f.eval(1) == 0) + (f.eval(-1) == 0) for f in odd)
+    return covariances[0] > 0 and all(count_zeros(f) == (f.eval(1) == 0) + (f.eval(-1) == 0) for f in odd)
 
 
 def moving_average(covariances: Sequence[Number]) -> list[float]:
@@ -89,5 +94,7 @@ def moving_average(covariances: Sequence[Number]) -> list[float]:
     # A zero of the density is a double root in the cosine. It gives a root on the circle, and then its conjugate.
     repeated = np.flatnonzero(abs(abs(roots) - 1) < 1e-6)
     roots[repeated] = roots[repeated].real + 1j * abs(roots[repeated].imag) * (-1) ** np.arange(len(repeated))
-    theta = np.atleast_1d(np.poly(roots)).real[1:].tolist()
+    # Multiplying out many factors loses every digit, but their values on the circle do not.
+    circle = np.exp(-2j * np.pi * np.arange(len(roots) + 1) / (len(roots) + 1))
+    theta = np.fft.ifft(np.prod(1 - np.outer(circle, roots), axis=1)).real[1:].tolist()
     return theta + [0.0] * (len(covariances) - 1 - len(theta))

@@ -28,6 +28,8 @@ from .spans import inverse
 
 MAX_EXPLICIT_SYSTEMS = 60
 FEW_HIDDEN = 2
+# Factoring the conditions, and changing their coordinates.
+SECONDS_PER_TERM = 1e-5
 FEW_SYSTEMS = 10
 
 
@@ -228,7 +230,9 @@ def _germs(models: Sequence[Model | LiftedCone], frame: Centring, work: RealWork
     hidden = sum(counts)
     exact = [frame.systems(m, hidden, sum(counts[:place]), work) for place, m in enumerate(models)]
     stated = [frame.systems(m, hidden, None, work) if count else [] for m, count in zip(models, counts, strict=True)]
-    view = View(frame, [system for systems in exact for system in systems], hidden)
+    every = [system for systems in exact for system in systems]
+    work.spend(SECONDS_PER_TERM * sum(len(polynomial.raw) for system in every for polynomial, _ in system))
+    view = View(frame, every, hidden)
     return [
         RealGerm(view, list(map(view.seen, systems)), work, list(map(view.seen, outer)), chart=_chart(model))
         for model, systems, outer in zip(models, exact, stated, strict=True)

@@ -20,8 +20,9 @@ from .work import Work, check_options
 
 Result = TypeVar("Result")
 
-
+# The budget of each question at the further points of a submodel.
 SECONDS_ELSEWHERE = 0.5
+# For each draw of parameters, the scales that are tried until one is admissible.
 SCALES_ELSEWHERE = (1,), (64, 16, 4, 1)
 
 _ON_FLOATS = (

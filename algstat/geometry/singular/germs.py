@@ -231,7 +231,7 @@ def _germs(models: Sequence[Model | LiftedCone], frame: Centring, work: RealWork
     exact = [frame.systems(m, hidden, sum(counts[:place]), work) for place, m in enumerate(models)]
     stated = [frame.systems(m, hidden, None, work) if count else [] for m, count in zip(models, counts, strict=True)]
     every = [system for systems in exact for system in systems]
-    work.spend(SECONDS_PER_TERM * sum(len(polynomial.raw) for system in every for polynomial, _ in system))
+    work.spend(SECONDS_PER_TERM * sum(len(polynomial) for system in every for polynomial, _ in system))
     view = View(frame, every, hidden)
     return [
         RealGerm(view, list(map(view.seen, systems)), work, list(map(view.seen, outer)), chart=_chart(model))

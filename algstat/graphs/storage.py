@@ -175,7 +175,8 @@ class Storage:
 
     def with_nodes(self, nodes: Any) -> Self:
         """The graph with an isolated node for each of `nodes` that it lacks."""
-        return self._with(self.edges, self.nodes + as_names(nodes), kind=self.kind)
+        new = [node for node in as_names(nodes) if node not in self._index]
+        return self._with(self.edges, (*self.nodes, *new), kind=self.kind) if new else self
 
     def without_edges(self, pairs: Iterable[Any]) -> Self:
         """The graph with no edge between the nodes of any pair. An `Edge` stands for its pair."""

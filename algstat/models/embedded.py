@@ -155,12 +155,17 @@ class EmbeddedChart(Chart):
         plain = self.inner(values)
         return self.space.state([plain[symbol] for symbol in self.space.polynomial_coordinates])
 
+    @cached_property
+    def _centre(self) -> list[Number]:
+        """For a parameter that is a coordinate, its value at the space's origin; for any other, zero."""
+        origin = {str(symbol): value for symbol, value in self.space.point().items()}
+        return [to_exact(origin.get(name, 0)) for name in self.parameters]
+
     def search(self, rng: random.Random) -> list[Number] | None:
         """Random parameters whose image lies in the space. Draws are pulled ever closer to its origin."""
-        origin = {str(symbol): to_exact(value) for symbol, value in self.space.point().items()}
         for attempt in range(DRAWS):
             drawn, scale = self.inner.draw(rng), Rational(1, 4 ** (attempt % SCALES))
-            near = [origin.get(name, 0) + scale * value for name, value in zip(self.parameters, drawn, strict=True)]
+            near = [centre + scale * value for centre, value in zip(self._centre, drawn, strict=True)]
             for values in drawn, near:
                 with suppress(ModelError, PointError):
                     point = admissible_point(self.space, self, values)

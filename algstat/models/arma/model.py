@@ -215,7 +215,7 @@ class ArmaModel(ImageModel):
 
     def lifted_cone(self, point: Point) -> LiftedCone | None:
         sequence = self._sequence(point.state)
-        if point.is_rational and self.space.is_origin(point.state):
+        if point.is_rational and point.is_origin:
             return cancelling_cone(self.p, self.q, [], sequence, min(self.p, self.q))
         if not self._is_determined(point) or (found := self._recurrence(point)) is None or not found.is_interior():
             return None

@@ -326,7 +326,7 @@ class AridModel(StructuralEquationModel):
         return self.identification.equations(state)
 
     def tangent_coordinates(self, point: Point, space: Any) -> frozenset[Key] | None:
-        return frozenset(self.free_coordinates(space)) if self.space.is_origin(point.state) else None
+        return frozenset(self.free_coordinates(space)) if point.is_origin else None
 
     def constraints(self) -> Constraints:
         """The independences and the Verma constraints. They define the model among positive definite matrices."""
